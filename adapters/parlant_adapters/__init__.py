@@ -1,0 +1,1 @@
+"""Channel adapters. Each needs its extra: `email`, `slack` or `discord`."""
