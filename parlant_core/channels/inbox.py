@@ -1,0 +1,176 @@
+"""A channel's way in. What a call stores is on disk when it returns: acknowledge afterwards."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, TypeAlias
+
+from mapping_store import Database, cursors, inbound, threads
+from mapping_store.inbound import Outcome
+from parlant_core.channels.binding import Binding
+from parlant_core.channels.contract import Address, Author, InboundMessage, Role
+from parlant_core.limits import MAX_ATTACHMENT_BYTES, MAX_CONTEXT_CHARS, MAX_MESSAGE_CHARS
+from parlant_core.text import storable
+
+logger = logging.getLogger(__name__)
+
+Identify: TypeAlias = Callable[[Author], Awaitable[str | None] | str | None]
+
+
+class Inbox:
+    """Every storing call takes a `cursor`: any JSON value, saved in the same transaction.
+
+    A channel that follows several feeds tells them apart by `cursor_name`.
+    """
+
+    def __init__(self, database: Database, binding: Binding, identify: Identify | None) -> None:
+        self._database = database
+        self._binding = binding
+        self._name = binding.name
+        self._identify = identify
+        self.is_connected = asyncio.Event()
+
+    def connected(self) -> None:
+        """Report that the channel is listening: a message sent from now on will arrive."""
+        if not self.is_connected.is_set():
+            logger.info("Channel %s is listening", self._name)
+        self.is_connected.set()
+
+    async def accept(
+        self, message: InboundMessage, *, cursor: Any = None, cursor_name: str = ""
+    ) -> Outcome:
+        """Store a message once, however often it is passed, and have it answered."""
+        position = self._position(cursor, cursor_name)
+        if message.role == Role.OPERATOR:
+            return await self._database.run(
+                inbound.accept_operator, self._to_store(message), position
+            )
+        if reason := _oversize(message):
+            await self.skip(
+                message.id,
+                reason,
+                sender=message.author.id,
+                subject=message.title or "",
+                address=message.address,
+                needs_person=message.addressed or await self.has_session(message.thread, message.author),
+                cursor=cursor,
+                cursor_name=cursor_name,
+            )
+            return Outcome.SKIPPED
+        return await self._database.run(
+            inbound.accept_customer,
+            self._to_store(message),
+            await self._customer_id(message.author),
+            self._binding.intake,
+            position,
+        )
+
+    async def skip(
+        self,
+        id: str,
+        reason: str,
+        *,
+        sender: str = "",
+        subject: str = "",
+        address: Address = None,
+        needs_person: bool = False,
+        cursor: Any = None,
+        cursor_name: str = "",
+    ) -> None:
+        """Record why a message gets no answer. `needs_person` also tells the team."""
+        skipped = inbound.Skip(
+            self._name, storable(id), storable(reason), storable(sender), storable(subject), address
+        )
+        alerts = self._binding.intake.alerts if needs_person else None
+        position = self._position(cursor, cursor_name)
+        if await self._database.run(inbound.skip, skipped, alerts, position):
+            logger.info("Channel %s skipped a message from %r: %s", self._name, sender, reason)
+
+    async def give_back(
+        self, id: str, thread: str, *, cursor: Any = None, cursor_name: str = ""
+    ) -> Outcome:
+        """Return a thread to the agent, on the operator's command that has this message id."""
+        position = self._position(cursor, cursor_name)
+        return await self._database.run(inbound.give_back, self._name, id, thread, position)
+
+    async def has_seen(self, id: str) -> bool:
+        """Whether a message is stored or skipped already; saves downloading its files again."""
+        return await self._database.run(inbound.has_seen, self._name, storable(id))
+
+    async def has_session(self, thread: str, author: Author | None = None) -> bool:
+        """Whether this person, or without one anybody, has a session in the thread."""
+        identity = self._identity(author) if author else None
+        return await self._database.run(threads.has_session, self._name, storable(thread), identity)
+
+    async def find_thread(self, links: Sequence[str]) -> str | None:
+        """The thread of the first link that an earlier message or receipt carried."""
+        return await self._database.run(threads.find, self._name, [*map(storable, links)])
+
+    async def recent_threads(self, seconds: float) -> dict[str, Address]:
+        """Threads with a session active in that time, with their addresses, latest first."""
+        return await self._database.run(threads.recent, self._name, seconds)
+
+    async def cursor(self, name: str = "") -> Any:
+        """The saved value, or None."""
+        return await self._database.run(cursors.read, self._name, name)
+
+    async def cursors(self, prefix: str = "") -> dict[str, Any]:
+        return await self._database.run(cursors.read_all, self._name, prefix)
+
+    async def save_cursor(self, value: Any, name: str = "") -> None:
+        """Save a position that no message came with. None forgets it."""
+        await self._database.run(cursors.save, cursors.Position(self._name, name, value))
+
+    def _position(self, value: Any, name: str) -> cursors.Position | None:
+        return None if value is None else cursors.Position(self._name, name, value)
+
+    def _identity(self, author: Author) -> str:
+        identity = storable(author.customer_id or f"{self._name}:{author.id}")
+        return identity if author.verified else f"unverified:{identity}"
+
+    async def _customer_id(self, author: Author) -> str:
+        if self._identify and author.verified:
+            answer = self._identify(author)
+            if linked := await answer if inspect.isawaitable(answer) else answer:
+                return str(linked)
+        return self._identity(author)
+
+    def _to_store(self, message: InboundMessage) -> inbound.Message:
+        return inbound.Message(
+            channel=self._name,
+            id=storable(message.id),
+            thread=storable(message.thread),
+            identity=self._identity(message.author),
+            name=storable(message.author.name or message.author.id),
+            verified=message.author.verified,
+            text=storable(message.text[:MAX_MESSAGE_CHARS]),
+            files=[(storable(f.filename), storable(f.media_type), f.content) for f in message.attachments],
+            address=message.address,
+            public=message.public,
+            addressed=message.addressed,
+            title=message.title and storable(message.title),
+            context=storable(_shorten(message.context)),
+            links=[*map(storable, message.links)],
+            url=message.url,
+            needs_person=message.needs_person,
+        )
+
+
+def _oversize(message: InboundMessage) -> str | None:
+    if len(message.text) > MAX_MESSAGE_CHARS:
+        return f"the text has {len(message.text):,} characters; the limit is {MAX_MESSAGE_CHARS:,}"
+    size = sum(len(file.content) for file in message.attachments)
+    if size > MAX_ATTACHMENT_BYTES:
+        return f"the attachments have {size:,} bytes; the limit is {MAX_ATTACHMENT_BYTES:,}"
+    return None
+
+
+def _shorten(context: str) -> str:
+    """Keep both ends, since chat puts the latest message last and mail quotes it first."""
+    if len(context) <= MAX_CONTEXT_CHARS:
+        return context
+    half = MAX_CONTEXT_CHARS // 2
+    return f"{context[:half]}\n[…]\n{context[-half:]}"
