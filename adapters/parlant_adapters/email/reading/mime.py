@@ -1,0 +1,80 @@
+"""Bytes to a MIME tree, within limits that bound the standard parser's time and recursion."""
+
+import codecs
+import email
+from dataclasses import dataclass
+from email.message import Message
+from email.policy import Compat32
+from functools import partial
+from typing import Any
+
+MAX_DEPTH = 30
+MAX_PARTS = 1_000
+MAX_LINES = 1_000_000
+MAX_HEADER_BYTES = 1_000_000
+# The standard library splits a header's parameters in quadratic time.
+MAX_PARAMETERS = 100
+
+
+class UnreadableMail(Exception):
+    """The mail is past a limit. The message says which."""
+
+
+def parse(raw: bytes) -> Message:
+    """Parse a mail. Its headers come back as unfolded `str`, with encoded words left as is."""
+    if len(raw) > MAX_LINES and max(raw.count(b"\n"), raw.count(b"\r")) > MAX_LINES:
+        raise UnreadableMail(f"the mail has more than {MAX_LINES:,} lines")
+    raw = raw.removeprefix(codecs.BOM_UTF8)
+    return email.message_from_bytes(raw, partial(_Part, _Totals()), policy=_POLICY)
+
+
+def decode(content: bytes, charset: str | None) -> str:
+    """Text in its declared charset, or in UTF-8 where none is declared or it is unknown."""
+    try:
+        return content.decode(charset or "utf-8", "replace")
+    except (LookupError, ValueError):
+        return content.decode("utf-8", "replace")
+
+
+class _Policy(Compat32):
+    """Compat32 is several times faster than `email.policy.default` and never parses a header."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        if not value.isascii():
+            value = value.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+        return value.replace("\r", "").replace("\n", "").strip()
+
+
+_POLICY = _Policy()
+
+
+@dataclass
+class _Totals:
+    parts: int = 0
+    header_bytes: int = 0
+
+
+class _Part(Message):
+    """Checks the limits while the parser builds the tree, so that a refusal is quick."""
+
+    def __init__(self, totals: _Totals, policy: Compat32 = _POLICY) -> None:
+        super().__init__(policy)
+        self._totals = totals
+        self._depth = 0
+
+    def attach(self, payload: Any) -> None:
+        payload._depth = self._depth + 1
+        self._totals.parts += 1
+        if payload._depth > MAX_DEPTH:
+            raise UnreadableMail(f"the mail's MIME parts are nested more than {MAX_DEPTH} deep")
+        if self._totals.parts > MAX_PARTS:
+            raise UnreadableMail(f"the mail has more than {MAX_PARTS:,} MIME parts")
+        super().attach(payload)
+
+    def set_raw(self, name: str, value: str) -> None:
+        self._totals.header_bytes += len(name) + len(value) + 3
+        if self._totals.header_bytes > MAX_HEADER_BYTES:
+            raise UnreadableMail(f"the mail's headers exceed {MAX_HEADER_BYTES:,} bytes")
+        if value.count(";") > MAX_PARAMETERS and name.lower().startswith("content-"):
+            raise UnreadableMail(f"a MIME header has more than {MAX_PARAMETERS} parameters")
+        super().set_raw(name, value)
