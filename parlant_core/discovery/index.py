@@ -1,14 +1,26 @@
-"""Ranks rules against a message."""
+"""Ranks rules against a message and the conversation before it."""
 
-import re
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from parlant_core.discovery import splitting
 from parlant_core.discovery.embedders import Embedder
-from parlant_core.discovery.vectors import Floats, embed, embed_cached, unit
+from parlant_core.discovery.message import Part, parts
+from parlant_core.discovery.ranking import Ranker, RuleTexts
+from parlant_core.discovery.vectors import Floats, RecentVectors, embed_cached
+
+# Characters embedded from the message, and from each earlier one.
+_BUDGET = 1_200
+_EARLIER_BUDGET = 300
+# The latest message first.
+_EARLIER_WEIGHTS = (0.2, 0.15, 0.08, 0.06)
+# Shorter conversations are split faster than they could be handed to a thread.
+_INLINE_LENGTH = 2_000
+_MAX_SIGNAL = 1_000
 
 
 @dataclass(frozen=True)
@@ -21,33 +33,69 @@ class Entry:
 
 @dataclass(frozen=True)
 class Hit:
+    """The score runs from 0 to 1, or up to 2 when the message names one of the rule's codes."""
+
     id: str
     score: float
 
 
 class Index:
-    def __init__(self, ids: Sequence[str], embedder: Embedder, centroids: Floats) -> None:
+    """A fixed set of rules. To change it, build another: only new texts are embedded."""
+
+    def __init__(self, ids: Sequence[str], ranker: Ranker | None, embedder: Embedder) -> None:
         self._ids = ids
-        self._embedder = embedder
-        self._centroids = centroids
+        self._ranker = ranker
+        self._recent = RecentVectors(embedder)
 
     @classmethod
     async def build(
         cls, entries: Sequence[Entry], embedder: Embedder, cache_dir: Path | None
     ) -> "Index":
-        if not entries:
-            return cls([], embedder, np.zeros((0, 0), np.float32))
-        texts = [text for entry in entries for text in (entry.text, *entry.signals)]
-        starts = np.cumsum([0, *(1 + len(entry.signals) for entry in entries[:-1])])
+        described = await asyncio.to_thread(lambda: [(e.id, _texts(e)) for e in entries])
+        rules = [rule for _, rule in described if rule.passages]
+        if not rules:
+            return cls([], None, embedder)
+        texts = [
+            t for rule in rules for group in (*rule.passages, rule.anti_signals) for t in group
+        ]
         vectors = await embed_cached(embedder, texts, cache_dir)
-        return cls(
-            [entry.id for entry in entries], embedder, unit(np.add.reduceat(vectors, starts))
-        )
+        ranker = await asyncio.to_thread(Ranker, rules, vectors)
+        return cls([id for id, rule in described if rule.passages], ranker, embedder)
 
     async def search(self, text: str, limit: int, *, earlier: Sequence[str] = ()) -> list[Hit]:
-        if not self._ids or not text.strip():
+        """The best rules first. `earlier` holds the preceding messages, oldest first."""
+        ranker = self._ranker
+        if ranker is None or limit <= 0:
             return []
-        pieces = list(dict.fromkeys([text, *re.split(r"(?<=[.?!])\s+", text)[:16]]))
-        vectors = await embed(self._embedder, pieces)
-        scores = np.vecdot(self._centroids[:, None], vectors).max(axis=1)
-        return [Hit(self._ids[i], float(scores[i])) for i in np.argsort(-scores)[:limit]]
+        history = earlier[-len(_EARLIER_WEIGHTS) :][::-1]
+
+        def split() -> list[list[Part]]:
+            before = [parts(message, ranker.lexicon, _EARLIER_BUDGET) for message in history]
+            return [parts(text, ranker.lexicon, _BUDGET), *before]
+
+        is_short = len(text) + sum(map(len, history)) <= _INLINE_LENGTH
+        messages = split() if is_short else await asyncio.to_thread(split)
+        if not any(messages):
+            return []
+        vectors = await self._recent.embed([part.text for message in messages for part in message])
+        scores = await asyncio.to_thread(_conversation_scores, ranker, messages, vectors)
+        best = np.argsort(-scores, kind="stable")[:limit]
+        return [Hit(self._ids[number], float(scores[number])) for number in best]
+
+
+def _texts(entry: Entry) -> RuleTexts:
+    def tidy(texts: Sequence[str]) -> list[str]:
+        return [t for text in texts if (t := " ".join(splitting.sentences(text[:_MAX_SIGNAL])))]
+
+    passages, signals = splitting.passages(entry.text), tidy(entry.signals)
+    groups = [[*passages[:1], *signals], *([passage] for passage in passages[1:])]
+    return RuleTexts([group for group in groups if group], tidy(entry.anti_signals))
+
+
+def _conversation_scores(
+    ranker: Ranker, messages: Sequence[Sequence[Part]], vectors: Mapping[str, Floats]
+) -> Floats:
+    weighted = zip((1, *_EARLIER_WEIGHTS), messages, strict=False)
+    scores = [weight * ranker.scores(message, vectors) for weight, message in weighted if message]
+    best: Floats = np.max(scores, axis=0)
+    return best

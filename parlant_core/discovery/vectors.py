@@ -5,6 +5,7 @@ import hashlib
 import logging
 import tempfile
 import threading
+from collections import OrderedDict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -20,6 +21,7 @@ Floats: TypeAlias = NDArray[np.float32]
 _BATCH = 96
 # Texts that this build did not ask for may be another agent's, so the newest are kept.
 _MAX_SPARE = 30_000
+_MAX_RECENT = 4_096
 
 _logger = logging.getLogger(__name__)
 _writing = threading.Lock()
@@ -41,7 +43,9 @@ async def embed(embedder: Embedder, texts: Sequence[str]) -> Floats:
     return unit(vectors)
 
 
-async def embed_cached(embedder: Embedder, texts: Sequence[str], folder: Path | None) -> Floats:
+async def embed_cached(
+    embedder: Embedder, texts: Sequence[str], folder: Path | None
+) -> dict[str, Floats]:
     """Embed only the texts that the folder's cache lacks, and add them to it."""
     file = folder / f"vectors-{_key(embedder.name)}.npz" if folder else None
     keys = await asyncio.to_thread(lambda: [_key(text) for text in texts])
@@ -55,7 +59,7 @@ async def embed_cached(embedder: Embedder, texts: Sequence[str], folder: Path | 
         # Also after a failure, so that a rate-limited first build gets further each time.
         if file and missing and missing[0][0] in known:
             await asyncio.to_thread(_write, file, {k: known[k] for k in keys if k in known})
-    return await asyncio.to_thread(lambda: np.stack([known[key] for key in keys]))
+    return {text: known[key] for text, key in zip(texts, keys, strict=True)}
 
 
 def _key(text: str) -> str:
@@ -85,3 +89,24 @@ def _write(file: Path, used: dict[str, Floats]) -> None:
                 draft.replace(file)
         except OSError as error:
             _logger.warning("Could not save the vector cache %s: %s", file, error)
+
+
+class RecentVectors:
+    """Remembers the latest texts in memory, since a message returns as the next turn's history."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._known: OrderedDict[str, Floats] = OrderedDict()
+
+    async def embed(self, texts: Sequence[str]) -> dict[str, Floats]:
+        found = {text: self._known[text] for text in texts if text in self._known}
+        missing = [text for text in dict.fromkeys(texts) if text not in found]
+        for start in range(0, len(missing), _BATCH):
+            batch = missing[start : start + _BATCH]
+            found.update(zip(batch, await embed(self._embedder, batch), strict=True))
+        for text, vector in found.items():
+            self._known[text] = vector
+            self._known.move_to_end(text)
+        while len(self._known) > _MAX_RECENT:
+            self._known.popitem(last=False)
+        return found
