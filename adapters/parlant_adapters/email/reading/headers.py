@@ -1,14 +1,19 @@
 """Header values as text. Nothing here raises on a malformed header."""
 
+import email.utils
 import re
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
-from email.utils import getaddresses
 
-from parlant_adapters.email.reading.mime import decode
+from parlant_adapters.email.reading.characters import decode, without_invisible
 
-_WORD = r"=\?[^?\s]{1,40}\?[bqBQ]\?[ ->@-~]{0,2000}+\?="
+MAX_ADDRESS_CHARS = 100_000
+
+# Newer Pythons drop a whole header over one stray comma unless told otherwise.
+_LENIENT = {"strict": False} if getattr(email.utils, "supports_strict_parsing", False) else {}
+_KELVIN = "\N{KELVIN SIGN}"
+_WORD = r"=\?[!->@-~]{1,40}\?[bqBQ]\?[ ->@-~]{0,2000}+\?="
 # Neighbouring words are decoded together, since mailers split a character between two.
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:[ \t]*+{_WORD}){{0,200}}")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
@@ -21,18 +26,27 @@ def header_text(message: Message, name: str) -> str:
 
 def addresses(message: Message, name: str) -> list[tuple[str, str]]:
     """The display name and lower-cased address of each mailbox in the headers of that name."""
+    values = [str(value) for value in message.get_all(name, [])]
+    if sum(map(len, values)) > MAX_ADDRESS_CHARS:
+        return []
     try:
-        found = getaddresses([str(value) for value in message.get_all(name, [])])
+        mailboxes = email.utils.getaddresses(values, **_LENIENT)
     except RecursionError:
         return []
-    return [
-        (decode_words(display), address.lower()) for display, address in found if "@" in address
-    ]
+    names: dict[str, str] = {}
+    for display, address in mailboxes:
+        local, _, domain = address.rpartition("@")
+        if local and domain and not _CONTROLS.search(address):
+            # The Kelvin sign lower-cases to an ASCII k, which would be somebody else's address.
+            lowered = _KELVIN.join(piece.lower() for piece in address.split(_KELVIN))
+            names[lowered] = names.get(lowered) or decode_words(display)
+    return [(display, address) for address, display in names.items()]
 
 
 def decode_words(value: str) -> str:
     """Decode RFC 2047 encoded words, leaving any that are broken as they are."""
-    return _CONTROLS.sub(" ", _ENCODED_WORDS.sub(_decode_run, value)).strip()
+    decoded = _ENCODED_WORDS.sub(_decode_run, value)
+    return without_invisible(_CONTROLS.sub(" ", decoded)).strip()
 
 
 def _decode_run(run: re.Match[str]) -> str:

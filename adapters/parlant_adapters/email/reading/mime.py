@@ -8,12 +8,15 @@ from email.policy import Compat32
 from functools import partial
 from typing import Any
 
+from parlant_adapters.email.reading.characters import decode
+
 MAX_DEPTH = 30
 MAX_PARTS = 1_000
 MAX_LINES = 1_000_000
 MAX_HEADER_BYTES = 1_000_000
 # The standard library splits a header's parameters in quadratic time.
 MAX_PARAMETERS = 100
+MAX_MIME_HEADER_BYTES = 10_000
 
 
 class UnreadableMail(Exception):
@@ -26,14 +29,6 @@ def parse(raw: bytes) -> Message:
         raise UnreadableMail(f"the mail has more than {MAX_LINES:,} lines")
     raw = raw.removeprefix(codecs.BOM_UTF8)
     return email.message_from_bytes(raw, partial(_Part, _Totals()), policy=_POLICY)
-
-
-def decode(content: bytes, charset: str | None) -> str:
-    """Text in its declared charset, or in UTF-8 where none is declared or it is unknown."""
-    try:
-        return content.decode(charset or "utf-8", "replace")
-    except (LookupError, ValueError):
-        return content.decode("utf-8", "replace")
 
 
 class _Policy(Compat32):
@@ -75,6 +70,28 @@ class _Part(Message):
         self._totals.header_bytes += len(name) + len(value) + 3
         if self._totals.header_bytes > MAX_HEADER_BYTES:
             raise UnreadableMail(f"the mail's headers exceed {MAX_HEADER_BYTES:,} bytes")
-        if value.count(";") > MAX_PARAMETERS and name.lower().startswith("content-"):
-            raise UnreadableMail(f"a MIME header has more than {MAX_PARAMETERS} parameters")
+        if name.lower() in ("content-type", "content-disposition") and (
+            len(value) > MAX_MIME_HEADER_BYTES or value.count(";") > MAX_PARAMETERS
+        ):
+            raise UnreadableMail(
+                f"a {name} header exceeds {MAX_MIME_HEADER_BYTES:,} bytes "
+                f"or {MAX_PARAMETERS} parameters"
+            )
         super().set_raw(name, value)
+
+    def get_param(
+        self, param: str, failobj: Any = None, header: str = "content-type", unquote: bool = True
+    ) -> Any:
+        """Always text: the standard library raises on some malformed RFC 2231 parameters."""
+        try:
+            value = super().get_param(param, failobj, header, unquote)
+        except (TypeError, ValueError):
+            return failobj
+        if isinstance(value, tuple):
+            return decode(value[2].encode("raw-unicode-escape"), value[0])
+        return value
+
+    def get_boundary(self, failobj: Any = None) -> Any:
+        """The boundary as the parser sees the body's lines, with 8-bit bytes escaped."""
+        boundary = super().get_boundary()
+        return boundary.encode().decode("ascii", "surrogateescape") if boundary else failobj

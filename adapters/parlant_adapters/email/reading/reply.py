@@ -1,0 +1,81 @@
+"""Chooses what the agent reads from the sections of a body."""
+
+import re
+
+from parlant_adapters.email.reading.attribution import ADDRESS, CLOCK, MAX_LINE_CHARS
+from parlant_adapters.email.reading.context import Context
+from parlant_adapters.email.reading.history import Kind, Section, sections
+from parlant_adapters.email.reading.lines import is_closing, is_name
+from parlant_adapters.email.reading.signature import is_only_signature, without_signature
+from parlant_adapters.email.reading.vocabulary.quoting import ANSWERS_INSIDE
+
+_ANSWERS_INSIDE = re.compile(ANSWERS_INSIDE)
+_MARKS = "> |\t\xa0"
+_MAX_CONTEXT_LINES = 4
+_MAX_COVER_NOTE_CHARS = 600
+
+
+def split_reply(text: str, context: Context) -> tuple[str, str]:
+    """The new text, which may be empty, and the history."""
+    found = [section for section in sections(text, context) if any(map(str.strip, section.lines))]
+    own = [index for index, section in enumerate(found) if section.kind is Kind.OWN]
+    # A signature stands above the history or at the very end, never between inline answers.
+    for index in {*own[:1], *own[-1:]}:
+        lines = found[index].lines
+        is_dropped = index > own[0] and is_only_signature(lines)
+        found[index] = Section(Kind.OWN, [] if is_dropped else without_signature(lines, context))
+    answered = {index - 1 for index in own if index and _is_answer(found[index])}
+    if not answered and own and _says_answers_are_inside(found[own[0]]):
+        return "\n".join(line for section in found for line in section.lines), ""
+    quote_count = sum(section.kind is Kind.QUOTE for section in found)
+    kept: list[str] = []
+    history: list[str] = []
+    for index, section in enumerate(found):
+        above = found[index - 1] if index else None
+        if section.kind in (Kind.OWN, Kind.FORWARD) or _is_pasted(section, above, context):
+            kept += section.lines
+            continue
+        history += section.lines
+        kept.append("")
+        if section.kind is Kind.QUOTE and index in answered:
+            is_whole_mail = quote_count == 1 and above is not None and above.kind is Kind.HEADING
+            kept += _answered_lines(section.lines, is_whole_mail)
+    return "\n".join(kept), "\n".join(history)
+
+
+def _is_answer(section: Section) -> bool:
+    written = [line for line in section.lines if line.strip()]
+    closing, _, name = "\n".join(written[:3]).replace(",", "\n").partition("\n")
+    return bool(written) and not (is_closing(closing) and is_name(name))
+
+
+def _says_answers_are_inside(section: Section) -> bool:
+    return bool(_ANSWERS_INSIDE.search("\n".join(section.lines)[:_MAX_COVER_NOTE_CHARS].lower()))
+
+
+def _is_pasted(section: Section, above: Section | None, context: Context) -> bool:
+    """Whether the sender set this off as a quotation, as people do with an error message."""
+    if section.kind is not Kind.QUOTE or (above and above.kind is not Kind.OWN):
+        return False
+    if section.lines[0].rstrip().endswith((":", "：")):
+        return False
+    introduction = "\n".join(above.lines).rstrip()[-MAX_LINE_CHARS:] if above else ""
+    if not introduction.endswith((":", "：")):
+        return not context.is_reply
+    # With a sender and a time in it, the introduction is an attribution of an unknown form.
+    paragraph = introduction.rpartition("\n\n")[2]
+    return not (context.is_reply and ADDRESS.search(paragraph) and CLOCK.search(paragraph))
+
+
+def _answered_lines(quote: list[str], is_whole_mail: bool) -> list[str]:
+    """The end of the quotation's last paragraph, which is what an inline answer speaks to."""
+    written = [index for index, line in enumerate(quote) if line.strip(_MARKS)]
+    if not written:
+        return []
+    start = end = written[-1] + 1
+    while start > max(0, end - _MAX_CONTEXT_LINES) and quote[start - 1].strip(_MARKS):
+        start -= 1
+    # Under one long quotation stands a reply to the whole mail, not to its last lines.
+    if is_whole_mail and len(written) > 2 and not quote[end - 1].rstrip().endswith(("?", "？")):
+        return []
+    return quote[start:end]
