@@ -21,13 +21,15 @@ _VERB = re.compile(rf"\b{quoting.WROTE}\b|{quoting.WROTE_UNSPACED}")
 _OPENER = re.compile(rf"[-_* ]*{quoting.OPENERS}\b")
 # Some mailers start the attribution on the last line of the reply.
 _RUN_IN = re.compile(
-    rf"(?:-{{2,}} ?)?(?<![A-Z]){quoting.OPENERS} (?:[^\W\d]{{2,10}}\.?,? ){{0,3}}\d"
+    rf"(?:-{{2,}} ?)?(?<![A-Z]){quoting.OPENERS} (?:[^\W\d]{{2,10}}\.?[,،]? ){{0,3}}\d"
 )
 _NAMES_AND_ADDRESSES = re.compile(r'<[^<>]*+>|"[^"]*+"|\([^()]*+\)|(?<!\S)[^\s@]*+@\S*+')
+_DISPLAY_NAME = re.compile(r"(?<=\d) [^\d<.!?]++<")
 _WORD = re.compile(r"[\w'’]+")
 _ENDS_SENTENCE = re.compile(r"(?:[^\W\d]{5}\.|[!?。！？])$")
 _ENDS_IN_ADDRESS = re.compile(r"@[\w.-]++\s*+[>)\]\"]++\s*+[:：]?$")
 _MAX_WRAPPED_LINES = 4
+_MAX_PROSE_WORDS = 3
 
 
 class Attribution(NamedTuple):
@@ -56,6 +58,8 @@ def ending_at(
                     return Attribution(start, "")
                 # The name may be on the line above.
                 anonymous = anonymous or Attribution(start, "")
+        if start < last and _prose_words(text) > _MAX_PROSE_WORDS:
+            break
         start -= 1
         # Only a line that is plainly the tail of another is joined across an empty one.
         if start > floor and not lines[start].strip() and text.startswith(("<", "wrote")):
@@ -79,13 +83,18 @@ def _is_dated(text: str, quote_follows: bool) -> bool:
         return clock
     if not (verb or address or clock):
         return False
+    if verb and clock and quote_follows:
+        # Between the time and the address stands a display name, whatever its words.
+        text = _DISPLAY_NAME.sub(" <", text)
     prose = _prose_words(text, names_reader=quote_follows and clock)
     if verb and address and clock:
-        return prose <= 3 and (closed or bool(_ENDS_IN_ADDRESS.search(text)) or prose == 0)
+        return prose <= _MAX_PROSE_WORDS and (
+            closed or prose == 0 or text.endswith((">", "> wrote"))
+        )
     if verb:
         return prose <= (address or quote_follows) and (address or clock or quote_follows)
     if _ENDS_IN_ADDRESS.search(text):
-        return prose <= 1 and (clock or quote_follows or text[0].isdigit())
+        return prose <= ("<" in text) and (clock or quote_follows or text[0].isdigit())
     # The verb, if there is one, is in a language that the vocabulary lacks.
     return closed and clock and prose <= address and (quote_follows or (address and "<" in text))
 
@@ -106,7 +115,8 @@ def _is_undated(text: str, quote_follows: bool) -> bool:
 def _prose_words(text: str, *, names_reader: bool = False) -> int:
     """How many words belong to a sentence rather than to a date, a name or the verb."""
     bare = _NAMES_AND_ADDRESSES.sub(" ", html.unescape(text))
-    tokens = _WORD.findall(bare)
+    # Without "de", the month of "4 de maio de 2027" stands beside a number too.
+    tokens = [token for token in _WORD.findall(bare) if token != "de"]
     verbs = {word for verb in _VERB.findall(bare.lower()) for word in verb.split()}
     count = 0
     for index, token in enumerate(tokens):

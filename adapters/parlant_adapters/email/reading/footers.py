@@ -8,7 +8,8 @@ from parlant_adapters.email.reading.vocabulary import signing
 _SENT_FROM = re.compile(signing.SENT_FROM)
 _DEVICE = re.compile(signing.DEVICES)
 _FOOTER = re.compile(rf"\W{{0,10}}{signing.FOOTERS}")
-_LEGAL_OPENING = re.compile(rf"\W{{0,10}}{signing.LEGAL_OPENINGS}")
+# A title such as "Confidentiality notice:" may come first.
+_LEGAL_OPENING = re.compile(rf"\W{{0,10}}(?:[\w &-]{{4,40}}:\**\s+)?{signing.LEGAL_OPENINGS}")
 _LEGAL_TERM = re.compile(signing.LEGAL_TERMS)
 _LEGAL_TITLE = re.compile(
     r"\W*(?:(?:legal |e-?mail )?disclaimer|confidentiality (?:notice|note|statement))\W*"

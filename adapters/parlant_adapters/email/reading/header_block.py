@@ -62,9 +62,9 @@ def _is_known(fields: dict[str | None, str], under_rule: bool) -> bool:
         return has_address and bool(_TIMESTAMP.search(sender + date))
     if "subject" in fields:
         return "date" in fields or ("to" in fields and has_address) or (has_address and under_rule)
-    if has_address and (CLOCK.search(date) or under_rule):
-        return "date" in fields or bool(_MAILBOX.search(sender))
-    return has_address and "to" in fields and bool(DATE.search(date))
+    if not has_address or not (CLOCK.search(date) or under_rule):
+        return False
+    return "date" in fields or bool(_MAILBOX.search(sender))
 
 
 def _is_foreign(values: list[str]) -> bool:

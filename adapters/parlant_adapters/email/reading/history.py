@@ -13,7 +13,7 @@ from parlant_adapters.email.reading.lines import RULE
 from parlant_adapters.email.reading.vocabulary import quoting
 
 # Lines past this many are told apart by their quote marks alone.
-MAX_EXAMINED_LINES = 10_000
+MAX_EXAMINED_LINES = 2_000
 
 _QUOTE = re.compile(r"\s{0,8}+(?:>|(?!PS|SQL)[A-Z]{1,3}>(?:\s|$))")
 # "Greater than", or a sentence that an mbox escaped.

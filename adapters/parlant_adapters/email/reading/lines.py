@@ -16,6 +16,7 @@ _REFERENCE = re.compile(
     rf"\b{signing.REFERENCES}\b[^\d,|]{{0,16}}\d[\w-]{{2}}|(?:^|: ?)#\s?[a-z-]{{0,9}}\d{{3}}"
     rf"|^[a-z]{{1,4}}-?\d{{4,}}$|^{signing.DELIVERY_LABELS}"
 )
+_REQUEST = re.compile(signing.REQUESTS_UNSPACED)
 _SINGULAR = {"i", "i'm", "i’m", "i've", "i’ve", "my", "ich", "je", "j'ai", "j’ai", "ik", "я"}
 _CONTACT = re.compile(
     r"https?://|www\.|\w@\w|(?:^|\s)@\w|\w\.(?:com|org|net|io)\b|\+\d[\d ().-]{7}"
@@ -44,6 +45,8 @@ def is_personal(line: str, *, formal: bool = False) -> bool:
         return not _SINGULAR.isdisjoint(written)
     if _REFERENCE.search(lowered):
         return True
+    if _REQUEST.search(lowered):
+        return True
     return not signing.PERSONAL_WORDS.isdisjoint(written) and not is_name(line)
 
 
@@ -56,7 +59,7 @@ def is_sentence(line: str) -> bool:
     lower = sum(not word[0].isupper() for word in written)
     if text.endswith((".", "!")):
         return lower >= 2 or (lower == 1 and len(written) <= 3)
-    return lower >= 4 and 2 * lower > len(written)
+    return (lower >= 4 and 2 * lower > len(written)) or lower == len(text.split()) == 3
 
 
 def is_closing(line: str) -> bool:

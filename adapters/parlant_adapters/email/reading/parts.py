@@ -54,7 +54,7 @@ def contents_of(part: Message, budget: HtmlBudget) -> Contents:
     members = children(part)
     if media_type == "multipart/alternative":
         # A person in the inbox sees the HTML, and mailers copy hidden text into the plain part.
-        for member in sorted(members[::-1], key=_has_html, reverse=True):
+        for member in sorted(members, key=_has_html)[::-1]:
             other = contents_of(member, budget)
             if found.texts:
                 if len(found.texts) == len(other.texts) == 1:

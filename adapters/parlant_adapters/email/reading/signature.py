@@ -65,7 +65,7 @@ def _signature_at(lines: list[str], index: int, context: Context) -> slice | Non
         return slice(index, end) if is_card else None
     if is_rule:
         is_senders = context.names_sender(first) if context.sender_name else is_name(first)
-        is_card = is_senders or is_closing(first) or first.rstrip().endswith("mailing list")
+        is_card = is_senders or is_closing(first) or _names_a_list(first)
         return slice(index, end) if is_card and has_details else None
     if is_signed:
         return slice(index + 1, end) if _is_business_card(texts) else None
@@ -95,9 +95,15 @@ def _card_below(lines: list[str], index: int) -> list[int]:
             if _is_message(lines[number], may_be_motto=is_delimited and bool(card)):
                 # A line in lower case may finish a sentence that began on the line above.
                 is_wrapped = number != paragraph[0] and lines[number].lstrip()[0].islower()
+                is_wrapped = is_wrapped and not is_name(lines[number - 1])
                 return card[:-1] if is_wrapped else card
             card.append(number)
     return card
+
+
+def _names_a_list(line: str) -> bool:
+    """Whether the line opens a Mailman footer."""
+    return line.lower().split()[1:3] == ["mailing", "list"]
 
 
 def _is_detail(line: str) -> bool:
@@ -105,7 +111,7 @@ def _is_detail(line: str) -> bool:
 
 
 def _is_message(line: str, *, may_be_motto: bool) -> bool:
-    if is_closing(line):
+    if is_closing(line) or _names_a_list(line):
         return False
     if is_personal(line) or (_LIST_ITEM.match(line) and not has_contact(line)):
         return True

@@ -25,8 +25,10 @@ _MARKUP = re.compile(
 )
 _VOID = {"area", "base", "br", "col", "hr", "img", "input", "link", "meta", "source", "wbr"}
 _SELF_ENDING = {"p", "li", "dd", "dt", "option", "td", "th", "tr", "tbody", "html", "body"}
-_FORMATTING = {"b", "big", "code", "em", "font", "i", "s", "small", "strike", "strong", "tt", "u"}
-_CELL_ENDS = {"td", "th", "tr", "table"}
+_FORMATTING = {
+    "a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u",
+}  # fmt: skip
+_CELLS = {"td", "th", "tr"}
 
 
 class HtmlBudget:
@@ -52,26 +54,51 @@ class HtmlBudget:
 
     def _check_shape(self, html: str) -> None:
         open_tags: Counter[str] = Counter()
-        depth = formatting = 0
+        formatting = _OpenFormatting()
+        depth = 0
         for markup in _MARKUP.finditer(html):
             if markup["surplus"]:
                 raise UnreadableMail(f"an HTML tag has more than {MAX_ATTRIBUTES} attributes")
-            name = (markup["name"] or "br").lower()
-            if name in _CELL_ENDS and formatting and open_tags["table"]:
-                # The end of a cell closes the formatting that its author left open.
-                depth -= sum(open_tags.pop(tag, 0) for tag in _FORMATTING)
-                formatting = 0
+            name, closes = (markup["name"] or "br").lower(), bool(markup["closes"])
             if name in _VOID:
                 continue
-            # The parser copies unclosed formatting into each later block.
-            self._reopened += formatting
-            if name not in _SELF_ENDING:
-                step = -min(1, open_tags[name]) if markup["closes"] else 1
+            tables = open_tags["table"]
+            if tables and (name in _CELLS or (closes and name == "table")):
+                formatting.end_cell(tables)
+            self._reopened += formatting.weight
+            if name in _FORMATTING and closes:
+                formatting.close(name, tables)
+            elif name in _FORMATTING:
+                formatting.open(name, tables, markup.end() - markup.start())
+            elif name not in _SELF_ENDING:
+                step = -min(1, open_tags[name]) if closes else 1
                 open_tags[name] += step
                 depth += step
-                formatting += step * (name in _FORMATTING)
-            if depth > MAX_NESTING or self._reopened > MAX_REOPENED:
-                raise UnreadableMail(
-                    f"the mail's HTML is nested more than {MAX_NESTING:,} deep "
-                    "or leaves too many tags open"
-                )
+            if depth > MAX_NESTING:
+                raise UnreadableMail(f"the mail's HTML is nested more than {MAX_NESTING:,} deep")
+            if self._reopened > MAX_REOPENED:
+                raise UnreadableMail("the mail's HTML leaves too many tags open")
+
+
+class _OpenFormatting:
+    """Tags such as <b>, which the parser copies into each later block until their cell ends."""
+
+    def __init__(self) -> None:
+        self.weight = 0
+        self._tags: list[tuple[str, int, int]] = []
+
+    def open(self, name: str, tables: int, length: int) -> None:
+        if name == "a":
+            self.close(name, tables)
+        self._tags.append((name, tables, 1 + length // 100))
+        self.weight += self._tags[-1][2]
+
+    def close(self, name: str, tables: int) -> None:
+        for index in reversed(range(len(self._tags))):
+            if self._tags[index][:2] == (name, tables):
+                self.weight -= self._tags.pop(index)[2]
+                return
+
+    def end_cell(self, tables: int) -> None:
+        while self._tags and self._tags[-1][1] >= tables:
+            self.weight -= self._tags.pop()[2]

@@ -3,7 +3,8 @@
 from parlant_adapters.email.reading.mime import MAX_LINES, UnreadableMail
 
 _MAX_QUOTE_MARKS = 10
-_MAX_LABEL_PIECES = 20
+_MAX_LABEL_PIECES = 100
+_MAX_LABEL_CHARS = 2_000
 
 
 class Writer:
@@ -21,7 +22,9 @@ class Writer:
         return len(self._pieces)
 
     def written_since(self, position: int) -> str:
-        return "".join(self._pieces[position : position + _MAX_LABEL_PIECES]).strip()
+        """The start of what was written from there on."""
+        pieces = self._pieces[position : position + _MAX_LABEL_PIECES]
+        return "".join(piece[:_MAX_LABEL_CHARS] for piece in pieces).strip()
 
     def write(self, text: str, *, keep_lines: bool = False) -> None:
         if keep_lines:

@@ -21,6 +21,7 @@ CONNECTIVES = words("""
     monday|tuesday|wednesday|thursday|friday|saturday|sunday|giorno|alle|heeft|volgende|dniu|dnia
     godz|użytkownik|wiadomość|przez|uživatel|používateľ|пользователь|користувач|keltezéssel
     időpont|időpontban|ezt|tarihinde|şunu|følgende|följande|folgendes|pukul|tanggal|behalf|from
+    feira|segunda|terça|quarta|quinta|sexta
     sent|message|dated|través|klockan|kello|käyttäjä|χρήστης|usuario|utilisateur|utilizatorul|данный
 """)
 

@@ -38,28 +38,29 @@ ROLES = any_of(r"""
 ROLES_UNSPACED = any_of("株式会社|有限会社|有限公司|经理|經理|部長|課長|주식회사")
 
 SENT_FROM = any_of(r"""
-    (?:this (?:e-?mail|message) was )?sent (?:securely )?(?:from|via|with|using|by|on)\b.*
-    from my .*|(?:get|download) (?:outlook|bluemail|typeapp) for .*
-    (?:\w+ ){1,2}outlook (?:\w+ )(?:ios|android)|outlook (?:\w+ )(?:ios|android)(?: \w+)?
+    (?:this (?:e-?mail|message) was )?sent (?:securely )?(?:from|via|with|using|on)\b.*
+    (?:get|download|obtenir|télécharger|obtener|obter|baixar|ottieni|scarica|hent|få|skaffa|hämta
+        |hanki|pobierz|získat|скачайте) (?:outlook|bluemail|typeapp) .*
+    outlook (?:für|voor) \w+(?: \w+)?|from my \w+(?: \d+)?|provenance : courrier .*
     (?:diese (?:nachricht|e-mail) wurde )?(?:von|mit) .* (?:gesendet|versendet|verschickt)
-    gesendet (?:von|mit|über) .*|envoyé (?:de|depuis|à partir|avec|via|par)\b.*
-    provenance : courrier .*|enviad[oa] (?:desde|de|do|da|a partir|con|com|via|pelo|por)\b.*
-    enviat des .*|inviato (?:da|dal|con)\b.*|(?:verzonden|verstuurd) (?:vanaf|vanuit|met|via|van) .*
-    (?:skickat|sendt) (?:från|fra|med) .*|lähetetty .*|wysłan[eo] (?:z|ze|przy) .*
-    (?:odesláno|odoslané) z .*|.* küldve|trimis (?:de pe|din) .*|.* gönderildi
-    (?:dikirim|terkirim) dari .*|(?:được |đã )?gửi từ .*|poslano (?:s|sa|iz) .*
-    (?:отправлено|надіслано|відправлено|изпратено) (?:с|со|из|з|із|от) .*|(?:στάλθηκε|εστάλη) από .*
-    נשלח מ.*|(?:أُرسلت|أرسلت|مرسل|تم الإرسال) من .*|(?:发自|發自|来自|获取|取得).{1,25}
-    [从從].{1,25}(?:发送|傳送)|.{1,25}から送信|.{1,25}에서 보냄|.{1,25}에서 보냈습니다|ส่งจาก .*
-    .* से भेजा गया
+    gesendet (?:von|mit|über) .*|envoyé (?:de|depuis|à partir|avec|via)\b.*|enviat des .*
+    enviad[oa] (?:desde|de|do|da|a partir|con|com|via|pelo)\b.*|inviato (?:da|dal|con)\b.*
+    (?:verzonden|verstuurd) (?:vanaf|vanuit|met|via|van) .*|(?:skickat|sendt) (?:från|fra|med) .*
+    lähetetty .*|wysłan[eo] (?:z|ze|przy) .*|(?:odesláno|odoslané) z .*|.* küldve|.* gönderildi
+    trimis (?:de pe|din) .*|(?:dikirim|terkirim) dari .*|(?:được |đã )?gửi từ .*
+    poslano (?:s|sa|iz) .*|(?:στάλθηκε|εστάλη) από .*|ส่งจาก .*|.* से भेजा गया
+    (?:отправлено|надіслано|відправлено|изпратено) (?:с|со|из|з|із|от) .*
+    נשלח מ.*|(?:أُرسلت|أرسلت|مرسل|تم الإرسال) من .*
+    (?:发自|發自).{1,15}|(?:获取|取得) ?outlook.{1,15}|[从從].{1,25}(?:发送|傳送)|.{1,25}から送信
+    .{1,25}에서 (?:보냄|보냈습니다)
 """)
 DEVICES = any_of(r"""
     phone|ipad|ipod|android|blackberry|samsung|galaxy|huawei|xiaomi|xperia|pixel|nokia|htc|motorola
-    alcatel|oppo|oneplus|nexus|kindle|\blg\b|\bios\b|windows|tablet|mobil|móvil|móvel|cell|celular
-    device|handy|telef[oó]n|téléphone|appareil|dispositivo|puhelim|телефон|смартфон|мобильн|почты
-    手机|手機|邮箱|갤럭시|outlook|gmail|yahoo|\baol\b|proton|thunderbird|spark|superhuman|\bmail\b
-    mailbox|airmail|\w+mail\b|app\b|courrier|correo|posta|poczt|gmx|web\.de|sparrow|mailspring
-    mailbird|acompli|boxer|\bnine\b
+    alcatel|oppo|oneplus|nexus|kindle|\blg\b|\bios\b|windows|tablet|mobil|móvil|móvel|\bcell|celular
+    device|handy|telef[oó]n|téléphone|appareil|dispositivo|puhelim|телефон|смартфон|мобильн
+    手机|手機|邮箱|갤럭시|outlook|yahoo|\baol\b|proton|thunderbird|spark|superhuman|gmail|\w\wmail\b
+    mail (?:for|on|für|pour|app)\b|(?:apple|k-9|zoho|edison|canary) mail|mail\.ru|яндекс|mailbox
+    app\b|gmx|web\.de|sparrow|mailspring|mailbird|acompli
 """)
 DEVICE_LINE_FILLERS = words("""
     sent|from|with|using|this|email|mail|message|securely|secure|download|wireless|network|smart
@@ -70,21 +71,16 @@ DEVICE_LINE_FILLERS = words("""
 """)
 
 LEGAL_OPENINGS = any_of(r"""
-    (?:legal |e-?mail |important )?(?:disclaimer|notice|confidential|privileged|warning|caution
-        |note)
-    important|attention
-    (?:this|the) (?:e-?mail|message|communication|transmission|electronic|information)|the contents?
-    information (?:in|contained)|if you (?:are not|have received|received)
-    any (?:unauthori[sz]ed|views|opinions)|diese (?:e-?mail|nachricht|mail)|der inhalt
-    wichtiger hinweis|hinweis|wenn sie nicht|(?:ce|le présent) (?:message|courriel|mail|e-mail)
-    les informations|avertissement|si vous n
-    (?:este|esta|el presente) (?:mensaje|correo|mensagem|e-?mail|comunicación)|aviso|la información
+    (?:this|the) (?:e-?mail|message|communication|transmission|electronic|information)
+    the contents? of this|information (?:in|contained)|if you (?:are not|have received|received)
+    any (?:views|opinions)|diese (?:e-?mail|nachricht|mail)|der inhalt dieser|wenn sie nicht
+    (?:ce|le présent) (?:message|courriel|mail|e-mail)|les informations|si vous n['’]êtes
+    (?:este|esta|el presente) (?:mensaje|correo|mensagem|e-?mail|comunicación)|la información
     as informações|(?:questo|questa|il presente) (?:messaggio|e-?mail|comunicazione)|le informazioni
-    (?:dit|deze) (?:bericht|e-?mail)|de informatie
-    (?:detta|denna|denne|dette) (?:e-?post|e-?mail|meddelande)|tämä (?:viesti|sähköposti)
-    (?:ta|niniejsza) wiadomość|tento e-?mail|tato zpráva|bu e-?posta
-    (?:это|данное|настоящее) (?:сообщение|письмо|электронное)|本邮件|此邮件|本メール|このメール
-    본 메일
+    (?:dit|deze) (?:bericht|e-?mail)|de informatie|tämä (?:viesti|sähköposti)|bu e-?posta
+    (?:detta|denna|denne|dette) (?:e-?post|e-?mail|meddelande)|(?:ta|niniejsza) wiadomość
+    tento e-?mail|tato zpráva|(?:это|данное|настоящее) (?:сообщение|письмо|электронное)
+    本邮件|此邮件|本メール|このメール|본 메일
 """)
 LEGAL_TERMS = any_of(r"""
     confiden[tcz]i|privileged|intended (?:solely|only|recipient|for the|exclusively)|addressee
@@ -102,7 +98,7 @@ FOOTERS = any_of(r"""
     you(?: are|['’]re)? receiv(?:ed|ing) this (?:message |e-?mail )?because you(?: are|['’]re
         | were)? \w+ed\b
     to unsubscribe from (?:this (?:group|list|topic)|these emails)|to post to this group, send
-    to view this discussion (?:on the web )?visit|for more options, visit|visit this group at
+    to view this discussion (?:on the web )?visit|for more options, visit http|visit this group at
     reply to this email directly(?: or|,) view it on|to unsubscribe, (?:e-?mail|send)
     (?:caution|warning|external(?: e-?mail)?)\W{1,4}this (?:e-?mail|message) (?:originated|came
         |was sent) from outside
@@ -116,9 +112,11 @@ PERSONAL_WORDS = words("""
     vorrei|anche|mio|mia|ik|mijn|graag|jag|jeg|proszę|prosím|lütfen|я|мне|меня|мой|пожалуйста
 """)
 ADDRESSING_WORDS = words("""
+    with|for|about
     you|the|your|we|our|they|he|she|and|but|was|that|sie|ihr|haben|hat|und|vous|votre|nous|usted
     ustedes|você|vocês|avete|jullie|вы|ваш
 """)
+REQUESTS_UNSPACED = any_of("请|請|我|ください|下さい|주세요")
 POSTSCRIPTS = any_of(
     r"p\.? ?(?:p\.? ?)?s|p\.? ?d|n\.? ?b|edit|update|nachtrag|з\.?ы|追伸|추신|附言|另外"
 )
@@ -131,6 +129,7 @@ REFERENCES = any_of(r"""
 """)
 DELIVERY_LABELS = any_of(r"""
     (?:ship|deliver|send|bill)(?: it)? to\b|(?:new|shipping|delivery|billing) address|lieferadresse
+    new (?:phone|number|e-?mail)
     neue adresse|adresse de livraison|nouvelle adresse|dirección de (?:envío|entrega)
 """)
 # The message refers to what stands under the sender's name.
