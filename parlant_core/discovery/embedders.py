@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Vectors: TypeAlias = "Sequence[Sequence[float]] | NDArray[np.floating]"
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_PROVIDER_SECONDS = 60
 
 
 class Embedder(Protocol):
@@ -97,10 +98,11 @@ class ProviderEmbedder:
             if self._model is None:
                 self._model = await asyncio.to_thread(self._connect)
             # Rules and messages are compared like with like, so both are embedded as queries.
-            return (await self._model.embed(texts, input_type="query")).embeddings
+            async with asyncio.timeout(_PROVIDER_SECONDS):
+                return (await self._model.embed(texts, input_type="query")).embeddings
         except Exception as error:
             raise EmbedderUnavailable(
-                f"The embedding model {self._model_name!r} failed: {error}\n"
+                f"The embedding model {self._model_name!r} failed: {str(error) or repr(error)}\n"
                 "Check its name, address and key, or leave embedder= out to rank rules locally."
             ) from error
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from parlant_core.discovery import splitting
 from parlant_core.discovery.embedders import Embedder
-from parlant_core.discovery.message import Part, parts
+from parlant_core.discovery.message import parts
 from parlant_core.discovery.ranking import Ranker, RuleTexts
 from parlant_core.discovery.vectors import Floats, RecentVectors, embed_cached
 
@@ -42,10 +42,10 @@ class Hit:
 class Index:
     """A fixed set of rules. To change it, build another: only new texts are embedded."""
 
-    def __init__(self, ids: Sequence[str], ranker: Ranker | None, embedder: Embedder) -> None:
+    def __init__(self, ids: Sequence[str], ranker: Ranker | None, recent: RecentVectors) -> None:
         self._ids = ids
         self._ranker = ranker
-        self._recent = RecentVectors(embedder)
+        self._recent = recent
 
     @classmethod
     async def build(
@@ -54,13 +54,14 @@ class Index:
         described = await asyncio.to_thread(lambda: [(e.id, _texts(e)) for e in entries])
         rules = [rule for _, rule in described if rule.passages]
         if not rules:
-            return cls([], None, embedder)
+            return cls([], None, RecentVectors(embedder, like=None))
         texts = [
             t for rule in rules for group in (*rule.passages, rule.anti_signals) for t in group
         ]
         vectors = await embed_cached(embedder, texts, cache_dir)
         ranker = await asyncio.to_thread(Ranker, rules, vectors)
-        return cls([id for id, rule in described if rule.passages], ranker, embedder)
+        ids = [rule_id for rule_id, rule in described if rule.passages]
+        return cls(ids, ranker, RecentVectors(embedder, like=vectors[texts[0]].copy()))
 
     async def search(self, text: str, limit: int, *, earlier: Sequence[str] = ()) -> list[Hit]:
         """The best rules first. `earlier` holds the preceding messages, oldest first."""
@@ -69,7 +70,7 @@ class Index:
             return []
         history = earlier[-len(_EARLIER_WEIGHTS) :][::-1]
 
-        def split() -> list[list[Part]]:
+        def split() -> list[list[str]]:
             before = [parts(message, ranker.lexicon, _EARLIER_BUDGET) for message in history]
             return [parts(text, ranker.lexicon, _BUDGET), *before]
 
@@ -77,7 +78,7 @@ class Index:
         messages = split() if is_short else await asyncio.to_thread(split)
         if not any(messages):
             return []
-        vectors = await self._recent.embed([part.text for message in messages for part in message])
+        vectors = await self._recent.embed([part for message in messages for part in message])
         scores = await asyncio.to_thread(_conversation_scores, ranker, messages, vectors)
         best = np.argsort(-scores, kind="stable")[:limit]
         return [Hit(self._ids[number], float(scores[number])) for number in best]
@@ -93,7 +94,7 @@ def _texts(entry: Entry) -> RuleTexts:
 
 
 def _conversation_scores(
-    ranker: Ranker, messages: Sequence[Sequence[Part]], vectors: Mapping[str, Floats]
+    ranker: Ranker, messages: Sequence[Sequence[str]], vectors: Mapping[str, Floats]
 ) -> Floats:
     weighted = zip((1, *_EARLIER_WEIGHTS), messages, strict=False)
     scores = [weight * ranker.scores(message, vectors) for weight, message in weighted if message]

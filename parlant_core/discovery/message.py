@@ -1,7 +1,6 @@
 """Chooses the parts of a message that are worth embedding, within a budget."""
 
 import re
-from dataclasses import dataclass
 
 from parlant_core.discovery import splitting
 from parlant_core.discovery.lexical import Lexicon
@@ -14,22 +13,12 @@ _QUESTION = re.compile(r"[?？؟]")
 _QUESTION_PRIORITY = 0.2
 
 
-@dataclass(frozen=True)
-class Part:
-    text: str
-    asks: bool
-
-
-def parts(message: str, lexicon: Lexicon, budget: int) -> list[Part]:
+def parts(message: str, lexicon: Lexicon, budget: int) -> list[str]:
     """The message's clauses in order, `budget` characters at most."""
     sentences = splitting.sentences("\n".join(_ends(message, budget * _SKIM_FACTOR)))
     if len(sentences) > _MAX_SENTENCES or sum(map(len, sentences)) > budget:
         sentences = _most_promising(sentences, lexicon, budget)
-    return [
-        Part(clause, asks=bool(_QUESTION.search(sentence)))
-        for sentence in sentences
-        for clause in splitting.clauses(sentence)
-    ]
+    return [clause for sentence in sentences for clause in splitting.clauses(sentence)]
 
 
 def _ends(text: str, limit: int) -> list[str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from parlant_core.discovery.lexical import Lexicon
-from parlant_core.discovery.message import Part
 from parlant_core.discovery.semantic import Space, cosines
 from parlant_core.discovery.vectors import Floats
 
@@ -15,7 +14,11 @@ _OVERLAP_WEIGHT = 0.4
 # greeting claims almost nothing, a clear request one rule, and an ambiguous one several.
 _SHARPNESS = 10
 _NO_FIT = 0.5
+_NEIGHBOUR_WEIGHT = 2
 _WHOLE_WEIGHT = 0.5
+_COHERENCE_WEIGHT = 5
+# A part with fewer characters counts for less beside a longer one.
+_FULL_PART = 60
 # An anti-signal starts to count when it is this near, relative to the rule's nearest example.
 _ANTI_MARGIN = 0.8
 _ANTI_WEIGHT = 1.5
@@ -43,19 +46,19 @@ class Ranker:
             self._anti = self._space.project(anti)
             self._anti_starts = np.cumsum([0, *map(len, groups[:-1])])
 
-    def scores(self, parts: Sequence[Part], vectors: Mapping[str, Floats]) -> Floats:
+    def scores(self, parts: Sequence[str], vectors: Mapping[str, Floats]) -> Floats:
         """Each rule's largest share of any part of a message, plus up to 1 for a code."""
-        embedded = np.stack([vectors[part.text] for part in parts])
-        blends, weights = _readings(parts, embedded)
-        blends /= np.maximum(np.linalg.norm(_mix(blends, embedded), axis=1, keepdims=True), 1e-9)
+        embedded = np.stack([vectors[part] for part in parts])
+        blends, weights = _readings(parts, self._space.project(embedded))
+        blends /= np.maximum(np.linalg.norm(_mix(blends, embedded), axis=1, keepdims=True), 1)
         queries = self._space.project(_mix(blends, embedded))
         meaning, nearest = self._space.fit(queries)
-        overlap = _mix(blends, np.stack([self.lexicon.overlap(part.text) for part in parts]))
+        overlap = _mix(blends, np.stack([self.lexicon.overlap(part) for part in parts]))
         odds = np.exp(_SHARPNESS * (self._best(meaning + _OVERLAP_WEIGHT * overlap) - _NO_FIT))
         damping = self._damping(queries, self._best(nearest))
         odds *= damping
         shares = odds / (1 + odds.sum(axis=1, keepdims=True)) * weights[:, None]
-        codes = self._best(np.stack([self.lexicon.shared_codes(part.text) for part in parts]))
+        codes = self._best(np.stack([self.lexicon.shared_codes(part) for part in parts]))
         shares[: len(parts)] += codes * damping[: len(parts)]
         best: Floats = shares.max(axis=0)
         return best
@@ -73,21 +76,26 @@ class Ranker:
         return damping
 
 
-def _readings(parts: Sequence[Part], embedded: Floats) -> tuple[Floats, Floats]:
+def _readings(parts: Sequence[str], projected: Floats) -> tuple[Floats, Floats]:
     """Blends of the parts, and the weight of each: every part in context, then the whole.
 
     Blending vectors costs nothing, whereas embedding the whole again would double a search's cost.
     """
-    if len(parts) == 1:
+    count = len(parts)
+    if count == 1:
         return np.ones((1, 1), np.float32), np.ones(1, np.float32)
-    sizes = np.sqrt([len(part.text) for part in parts])
+    sizes = np.sqrt([len(part) for part in parts])
+    related = np.maximum(cosines(projected, projected), 0) * (1 - np.eye(count))
     # "It still fails" borrows from a related neighbour; a change of topic borrows little.
-    adjacent = np.eye(len(parts), k=1) + np.eye(len(parts), k=-1)
-    borrowed = adjacent * np.maximum(cosines(embedded, embedded), 0) * sizes / sizes[:, None]
+    adjacent = np.eye(count, k=1) + np.eye(count, k=-1)
+    borrowed = _NEIGHBOUR_WEIGHT * related * adjacent * sizes / sizes[:, None]
     borrowed /= np.maximum(borrowed.sum(axis=1, keepdims=True), 1)
-    blends = np.vstack([np.eye(len(parts)) + borrowed, sizes])
-    weights = np.where([part.asks for part in parts], 1, sizes / sizes.max())
-    return blends.astype(np.float32), np.append(weights, _WHOLE_WEIGHT).astype(np.float32)
+    blends = np.vstack([np.eye(count) + borrowed, sizes / sizes.max()])
+    # The more a part agrees with the rest, the better the whole speaks for it.
+    coherence = _WHOLE_WEIGHT + _COHERENCE_WEIGHT * related.sum(axis=1) / (count - 1)
+    capped = np.minimum(sizes, np.sqrt(_FULL_PART))
+    weights = np.append(capped / capped.max() / np.maximum(coherence, 1), min(coherence.mean(), 1))
+    return blends.astype(np.float32), weights.astype(np.float32)
 
 
 def _mix(blends: Floats, rows: Floats) -> Floats:

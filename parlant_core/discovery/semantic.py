@@ -23,15 +23,15 @@ class Space:
     """Passages, each a run of example vectors: its own text, then any signals."""
 
     def __init__(self, examples: Floats, sizes: Sequence[int]) -> None:
-        self._sizes = np.array(sizes, dtype=np.float32)
+        self._sizes: Floats = np.array(sizes, dtype=np.float32)
         self._starts = np.cumsum([0, *sizes[:-1]])
-        means: Floats = np.add.reduceat(examples, self._starts) / self._sizes[:, None]
+        means = self._means(examples)
         # What all rules have in common says nothing about which one fits.
         self._centre = means.sum(axis=0) / (len(means) + _CENTRE_PRIOR)
         self._whitener = _whitener(examples - np.repeat(means, sizes, axis=0))
         centred = examples - self._centre
         self._examples = unit(centred if self._whitener is None else centred @ self._whitener.T)
-        means = np.add.reduceat(self._examples, self._starts) / self._sizes[:, None]
+        means = self._means(self._examples)
         # Dividing by this keeps a rule with varied signals level with a rule with uniform ones.
         self._agreement = np.maximum(np.linalg.norm(means, axis=1), 0.1)
         self._crowding = _CROWDING_WEIGHT * np.maximum(_crowding(unit(means)) - _CROWDED, 0)
@@ -49,11 +49,16 @@ class Space:
         nearest = np.maximum.reduceat(similar, self._starts, axis=1)
         return soft_maximum / self._agreement - self._crowding, nearest
 
+    def _means(self, examples: Floats) -> Floats:
+        totals: Floats = np.add.reduceat(examples, self._starts)
+        totals /= self._sizes[:, None]
+        return totals
+
 
 def cosines(queries: Floats, rows: Floats) -> Floats:
     # Not `@`: a matrix product wakes BLAS threads, which then spin on every core.
-    products: Floats = np.vecdot(rows[:, None], queries).T
-    return products
+    # The copy keeps each row contiguous, which makes the next product several times faster.
+    return np.ascontiguousarray(np.vecdot(rows[:, None], queries).T)
 
 
 def _whitener(spread: Floats) -> Floats | None:

@@ -33,12 +33,18 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
-async def embed(embedder: Embedder, texts: Sequence[str]) -> Floats:
+async def _embed(embedder: Embedder, texts: Sequence[str], like: Floats | None) -> Floats:
     vectors = np.asarray(await embedder.embed(texts), dtype=np.float32)
     if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
         raise EmbedderUnavailable(
             f"The embedder {type(embedder).__name__} must return one vector of finite numbers for "
             f"each text. Given {len(texts)} texts, it returned an array of shape {vectors.shape}."
+        )
+    if like is not None and vectors.shape[1] != len(like):
+        raise EmbedderUnavailable(
+            f"The embedder {type(embedder).__name__} now returns {vectors.shape[1]} numbers for a "
+            f"text, but its cached vectors have {len(like)}. Give the new model a name of its own, "
+            f"or delete {_file_name(embedder)} from the data folder."
         )
     return unit(vectors)
 
@@ -47,19 +53,24 @@ async def embed_cached(
     embedder: Embedder, texts: Sequence[str], folder: Path | None
 ) -> dict[str, Floats]:
     """Embed only the texts that the folder's cache lacks, and add them to it."""
-    file = folder / f"vectors-{_key(embedder.name)}.npz" if folder else None
+    file = folder / _file_name(embedder) if folder else None
     keys = await asyncio.to_thread(lambda: [_key(text) for text in texts])
     known = await asyncio.to_thread(_read, file) if file else {}
     missing = list({k: text for k, text in zip(keys, texts, strict=True) if k not in known}.items())
     try:
         for start in range(0, len(missing), _BATCH):
             batch = dict(missing[start : start + _BATCH])
-            known.update(zip(batch, await embed(embedder, list(batch.values())), strict=True))
+            vectors = await _embed(embedder, [*batch.values()], next(iter(known.values()), None))
+            known.update(zip(batch, vectors, strict=True))
     finally:
         # Also after a failure, so that a rate-limited first build gets further each time.
         if file and missing and missing[0][0] in known:
             await asyncio.to_thread(_write, file, {k: known[k] for k in keys if k in known})
     return {text: known[key] for text, key in zip(texts, keys, strict=True)}
+
+
+def _file_name(embedder: Embedder) -> str:
+    return f"vectors-{_key(embedder.name)}.npz"
 
 
 def _key(text: str) -> str:
@@ -94,8 +105,9 @@ def _write(file: Path, used: dict[str, Floats]) -> None:
 class RecentVectors:
     """Remembers the latest texts in memory, since a message returns as the next turn's history."""
 
-    def __init__(self, embedder: Embedder) -> None:
+    def __init__(self, embedder: Embedder, like: Floats | None) -> None:
         self._embedder = embedder
+        self._like = like
         self._known: OrderedDict[str, Floats] = OrderedDict()
 
     async def embed(self, texts: Sequence[str]) -> dict[str, Floats]:
@@ -103,9 +115,9 @@ class RecentVectors:
         missing = [text for text in dict.fromkeys(texts) if text not in found]
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
-            found.update(zip(batch, await embed(self._embedder, batch), strict=True))
+            found.update(zip(batch, await _embed(self._embedder, batch, self._like), strict=True))
         for text, vector in found.items():
-            self._known[text] = vector
+            self._known[text] = vector.copy()  # A view would keep its whole batch alive.
             self._known.move_to_end(text)
         while len(self._known) > _MAX_RECENT:
             self._known.popitem(last=False)
