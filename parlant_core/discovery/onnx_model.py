@@ -1,5 +1,6 @@
 """Finds an ONNX sentence model's files and runs it on one thread."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from parlant_core.discovery.embedders import EmbedderUnavailable
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MAX_TOKENS = 256
+
+_logger = logging.getLogger(__name__)
 
 
 class OnnxModel:
@@ -88,6 +91,8 @@ def _hub_file(repository: str, names: Sequence[str]) -> Path:
     for name in names:
         if isinstance(cached := try_to_load_from_cache(repository, name), str):
             return Path(cached)
+    # The hub client draws its progress bar only on a terminal.
+    _logger.warning("Downloading %s of the embedding model %s", names[0], repository)
     for name in names[:-1]:
         try:
             return Path(hf_hub_download(repository, name))

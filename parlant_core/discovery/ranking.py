@@ -14,8 +14,6 @@ _OVERLAP_WEIGHT = 0.4
 # greeting claims almost nothing, a clear request one rule, and an ambiguous one several.
 _SHARPNESS = 10
 _NO_FIT = 0.5
-_NEIGHBOUR_WEIGHT = 2
-_WHOLE_WEIGHT = 0.5
 _COHERENCE_WEIGHT = 5
 # A part with fewer characters counts for less beside a longer one.
 _FULL_PART = 60
@@ -49,7 +47,7 @@ class Ranker:
     def scores(self, parts: Sequence[str], vectors: Mapping[str, Floats]) -> Floats:
         """Each rule's largest share of any part of a message, plus up to 1 for a code."""
         embedded = np.stack([vectors[part] for part in parts])
-        blends, weights = _readings(parts, self._space.project(embedded))
+        blends, weights = _readings(parts, self._space.relatedness(embedded))
         blends /= np.maximum(np.linalg.norm(_mix(blends, embedded), axis=1, keepdims=True), 1)
         queries = self._space.project(_mix(blends, embedded))
         meaning, nearest = self._space.fit(queries)
@@ -76,7 +74,7 @@ class Ranker:
         return damping
 
 
-def _readings(parts: Sequence[str], projected: Floats) -> tuple[Floats, Floats]:
+def _readings(parts: Sequence[str], relatedness: Floats) -> tuple[Floats, Floats]:
     """Blends of the parts, and the weight of each: every part in context, then the whole.
 
     Blending vectors costs nothing, whereas embedding the whole again would double a search's cost.
@@ -85,14 +83,14 @@ def _readings(parts: Sequence[str], projected: Floats) -> tuple[Floats, Floats]:
     if count == 1:
         return np.ones((1, 1), np.float32), np.ones(1, np.float32)
     sizes = np.sqrt([len(part) for part in parts])
-    related = np.maximum(cosines(projected, projected), 0) * (1 - np.eye(count))
+    related = relatedness * (1 - np.eye(count))
     # "It still fails" borrows from a related neighbour; a change of topic borrows little.
     adjacent = np.eye(count, k=1) + np.eye(count, k=-1)
-    borrowed = _NEIGHBOUR_WEIGHT * related * adjacent * sizes / sizes[:, None]
+    borrowed = related * adjacent * sizes / sizes[:, None]
     borrowed /= np.maximum(borrowed.sum(axis=1, keepdims=True), 1)
     blends = np.vstack([np.eye(count) + borrowed, sizes / sizes.max()])
     # The more a part agrees with the rest, the better the whole speaks for it.
-    coherence = _WHOLE_WEIGHT + _COHERENCE_WEIGHT * related.sum(axis=1) / (count - 1)
+    coherence = _COHERENCE_WEIGHT * related.sum(axis=1) / (count - 1)
     capped = np.minimum(sizes, np.sqrt(_FULL_PART))
     weights = np.append(capped / capped.max() / np.maximum(coherence, 1), min(coherence.mean(), 1))
     return blends.astype(np.float32), weights.astype(np.float32)

@@ -12,6 +12,7 @@ _WHITENING = 0.15
 _SPREAD_PRIOR = 20
 _CENTRE_PRIOR = 30
 
+_SAMPLE = 100
 _SHARPNESS = 5
 _NEIGHBOURS = 10
 _MAX_PROBES = 2_000
@@ -25,6 +26,9 @@ class Space:
     def __init__(self, examples: Floats, sizes: Sequence[int]) -> None:
         self._sizes: Floats = np.array(sizes, dtype=np.float32)
         self._starts = np.cumsum([0, *sizes[:-1]])
+        # Some models give even unrelated texts a cosine of 0.7.
+        sample = examples[:: len(examples) // _SAMPLE + 1]
+        self._unrelated = min(float(np.quantile(cosines(sample, sample), 0.05)), 0.9)
         means = self._means(examples)
         # What all rules have in common says nothing about which one fits.
         self._centre = means.sum(axis=0) / (len(means) + _CENTRE_PRIOR)
@@ -35,6 +39,11 @@ class Space:
         # Dividing by this keeps a rule with varied signals level with a rule with uniform ones.
         self._agreement = np.maximum(np.linalg.norm(means, axis=1), 0.1)
         self._crowding = _CROWDING_WEIGHT * np.maximum(_crowding(unit(means)) - _CROWDED, 0)
+
+    def relatedness(self, vectors: Floats) -> Floats:
+        """For each pair of the embedder's vectors: 0 if unrelated, up to 1 if the same."""
+        related: Floats = (cosines(vectors, vectors) - self._unrelated) / (1 - self._unrelated)
+        return np.maximum(related, 0)
 
     def project(self, vectors: Floats) -> Floats:
         centred = vectors - self._centre
