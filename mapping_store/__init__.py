@@ -1,0 +1,13 @@
+"""The tables and every operation on them.
+
+An operation is a synchronous function of a connection, written in portable SQLAlchemy Core.
+`Database.run` gives it a transaction of its own.
+"""
+
+from sqlalchemy import Connection
+
+from mapping_store.common import Conflict, NotFound
+from mapping_store.database import Database, StoreError
+from mapping_store.signals import Topic
+
+__all__ = ["Conflict", "Connection", "Database", "NotFound", "StoreError", "Topic"]

@@ -1,0 +1,106 @@
+"""Reading a session's log."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Executable, bindparam, or_, select, update
+
+from mapping_store import sessions, tables
+from mapping_store.common import NotFound, patched
+from mapping_store.signals import Topic, signal
+
+_table = tables.events
+
+
+class Event(NamedTuple):
+    session_id: str
+    offset: int
+    id: str
+    kind: str
+    source: str
+    trace_id: str
+    data: Any
+    meta: dict[str, Any]
+    deleted: bool
+    idempotency_key: str | None
+    created_at: float
+
+
+@cache
+def _query(kinds: tuple[str, ...], by_source: bool, by_trace: bool) -> Executable:
+    """Building a statement costs more than running it, and there are few distinct ones."""
+    query = select(_table).where(
+        _table.c.session_id == bindparam("session_id"),
+        _table.c.offset >= bindparam("min_offset"),
+        ~_table.c.deleted,
+    )
+    if kinds:
+        query = query.where(or_(*(_table.c.kind == kind for kind in kinds)))
+    if by_source:
+        query = query.where(_table.c.source == bindparam("source"))
+    if by_trace:
+        query = query.where(_table.c.trace_id == bindparam("trace_id"))
+    return query.order_by(_table.c.offset)
+
+
+def matching(
+    connection: Connection,
+    session_id: str,
+    *,
+    min_offset: int = 0,
+    kinds: Sequence[str] = (),
+    source: str | None = None,
+    trace_id: str | None = None,
+) -> list[Event]:
+    query = _query(tuple(sorted(set(kinds))), source is not None, trace_id is not None)
+    values = {
+        "session_id": session_id,
+        "min_offset": min_offset,
+        "source": source,
+        "trace_id": trace_id,
+    }
+    return [Event._make(row) for row in connection.execute(query, values).all()]
+
+
+def search(connection: Connection, session_id: str, **filters: Any) -> list[Event]:
+    """Like `matching`, but an unknown session is an error."""
+    found = matching(connection, session_id, **filters)
+    if not found:
+        sessions.read(connection, session_id)
+    return found
+
+
+def find(connection: Connection, session_id: str, **key: str) -> Event | None:
+    row = connection.execute(select(_table).filter_by(session_id=session_id, **key)).first()
+    return Event._make(row) if row else None
+
+
+def read(connection: Connection, session_id: str, id: str) -> Event:
+    if event := find(connection, session_id, id=id):
+        return event
+    raise NotFound(f"session {session_id!r} has no event with the id {id!r}")
+
+
+def rewrite(connection: Connection, session_id: str, offset: int, /, **values: Any) -> None:
+    statement = update(_table).filter_by(session_id=session_id, offset=offset)
+    connection.execute(statement, values)
+    signal(connection, Topic.EVENTS, session_id)
+
+
+def change_meta(
+    connection: Connection, session_id: str, id: str, changes: dict[str, Any], unset: Sequence[str]
+) -> Event:
+    event = read(connection, session_id, id)
+    event = event._replace(meta=patched(event.meta, changes, unset))
+    rewrite(connection, session_id, event.offset, meta=event.meta)
+    return event
+
+
+def retract_replies(connection: Connection, session_id: str, trace_id: str) -> None:
+    """Take back what the agent said in a trace, so the log holds only what stands."""
+    said = update(_table).filter_by(
+        session_id=session_id, trace_id=trace_id, kind="message", source="ai_agent"
+    )
+    if connection.execute(said.values(deleted=True)).rowcount:
+        signal(connection, Topic.EVENTS, session_id)

@@ -1,0 +1,47 @@
+"""Follow-ups that wait for the customer to stay silent."""
+
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from mapping_store import events, posting, sessions, tables
+from mapping_store.common import Conflict, now
+from mapping_store.events import Event
+from mapping_store.signals import Topic, signal
+
+_table = tables.timers
+_BUSY_RETRY_SECONDS = 0.5
+
+
+def add(connection: Connection, session_id: str, seconds: float, utterance: Any) -> None:
+    sessions.read(connection, session_id)
+    row = {"session_id": session_id, "due_at": now() + seconds, "utterance": utterance}
+    connection.execute(insert(_table), row)
+    signal(connection, Topic.TIMERS)
+
+
+def announce(
+    connection: Connection, session_id: str, seconds: float, utterance: Any, key: str | None
+) -> Event:
+    """Set a timer, and note it in the log."""
+    if key and (earlier := events.find(connection, session_id, idempotency_key=key)):
+        return earlier
+    if sessions.read(connection, session_id).mode == "manual":
+        raise Conflict("the session is in manual mode")
+    add(connection, session_id, seconds, utterance)
+    data = {"follow_up": utterance, "after_seconds": seconds}
+    return posting.post(connection, session_id, "custom", "system", data, key=key)
+
+
+def fire(connection: Connection) -> float | None:
+    """Open a turn for each timer that is due. Returns the seconds until the next one."""
+    due = select(_table).where(_table.c.due_at <= now()).order_by(_table.c.due_at, _table.c.id)
+    for timer in connection.execute(due).all():
+        if sessions.read(connection, timer.session_id, lock=True).open_trace:
+            later = update(_table).values(due_at=now() + _BUSY_RETRY_SECONDS)
+            connection.execute(later.filter_by(id=timer.id))
+        else:
+            posting.request_turn(connection, timer.session_id, timer.utterance)
+            connection.execute(delete(_table).filter_by(id=timer.id))
+    next_due = connection.scalar(select(func.min(_table.c.due_at)))
+    return None if next_due is None else max(0.0, float(next_due) - now())
