@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from typing import Any
 
 
@@ -13,3 +14,8 @@ def storable(text: str) -> str:
 def digest(*values: Any, length: int = 12) -> str:
     """An id that is the same for the same JSON values in every run."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:length]
+
+
+def slug(name: str) -> str:
+    """An id that follows from a name, so that it is the same after a restart."""
+    return re.sub(r"\W+", "-", name.casefold()).strip("-") or digest(name)

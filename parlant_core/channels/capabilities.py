@@ -23,6 +23,8 @@ class Pacing:
     """How long to keep trying a failing model before telling the customer."""
     edit_seconds: float = 1.2
     """The least time between two edits of a growing reply."""
+    calls_at_once: int = 32
+    """How many sends and edits may be under way, over all threads."""
     per_thread: int | None = 120
     """Messages answered per hour in one session; further ones are handed off."""
     per_sender: int | None = 300
@@ -121,3 +123,25 @@ class Paced(Protocol):
 class Closes(Protocol):
     async def close(self) -> None:
         """Release connections. Called once, after `listen` and the last send have ended."""
+
+
+@runtime_checkable
+class GuidesWriting(Protocol):
+    writing_guide: str
+    """A sentence or two that tells the model how one writes here."""
+
+
+CAPABILITIES = (
+    Edits,
+    ShowsTyping,
+    Splits,
+    SendsFiles,
+    Flags,
+    ServesHttp,
+    Repeats,
+    FindsSent,
+    Checks,
+    Paced,
+    Closes,
+    GuidesWriting,
+)

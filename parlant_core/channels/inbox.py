@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeAlias
 
 from mapping_store import Database, cursors, inbound, threads
+from mapping_store.cursors import Position
 from mapping_store.inbound import Outcome
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.contract import Address, Author, InboundMessage, Role
@@ -32,12 +33,14 @@ class Inbox:
         self._name = binding.name
         self._identify = identify
         self.is_connected = asyncio.Event()
+        self.has_connected = False
 
     def connected(self) -> None:
         """Report that the channel is listening: a message sent from now on will arrive."""
         if not self.is_connected.is_set():
             logger.info("Channel %s is listening", self._name)
         self.is_connected.set()
+        self.has_connected = True
 
     async def accept(
         self, message: InboundMessage, *, cursor: Any = None, cursor_name: str = ""
@@ -55,7 +58,8 @@ class Inbox:
                 sender=message.author.id,
                 subject=message.title or "",
                 address=message.address,
-                needs_person=message.addressed or await self.has_session(message.thread, message.author),
+                needs_person=message.addressed
+                or await self.has_session(message.thread, message.author),
                 cursor=cursor,
                 cursor_name=cursor_name,
             )
@@ -84,7 +88,7 @@ class Inbox:
         skipped = inbound.Skip(
             self._name, storable(id), storable(reason), storable(sender), storable(subject), address
         )
-        alerts = self._binding.intake.alerts if needs_person else None
+        alerts = self._binding.alerts if needs_person else None
         position = self._position(cursor, cursor_name)
         if await self._database.run(inbound.skip, skipped, alerts, position):
             logger.info("Channel %s skipped a message from %r: %s", self._name, sender, reason)
@@ -122,10 +126,10 @@ class Inbox:
 
     async def save_cursor(self, value: Any, name: str = "") -> None:
         """Save a position that no message came with. None forgets it."""
-        await self._database.run(cursors.save, cursors.Position(self._name, name, value))
+        await self._database.run(cursors.save, Position(self._name, name, value))
 
-    def _position(self, value: Any, name: str) -> cursors.Position | None:
-        return None if value is None else cursors.Position(self._name, name, value)
+    def _position(self, value: Any, name: str) -> Position | None:
+        return None if value is None else Position(self._name, name, value)
 
     def _identity(self, author: Author) -> str:
         identity = storable(author.customer_id or f"{self._name}:{author.id}")
@@ -147,7 +151,10 @@ class Inbox:
             name=storable(message.author.name or message.author.id),
             verified=message.author.verified,
             text=storable(message.text[:MAX_MESSAGE_CHARS]),
-            files=[(storable(f.filename), storable(f.media_type), f.content) for f in message.attachments],
+            files=[
+                (storable(f.filename), storable(f.media_type), f.content)
+                for f in message.attachments
+            ],
             address=message.address,
             public=message.public,
             addressed=message.addressed,

@@ -1,0 +1,1 @@
+"""What an author declares: agents, rules, tools, journeys and wording."""

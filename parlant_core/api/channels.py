@@ -1,0 +1,45 @@
+"""Routes that belong to channels."""
+
+from collections.abc import Awaitable, Callable
+
+from fastapi import FastAPI, Request, Response
+
+from parlant_core.api.backend import Backend
+from parlant_core.channels.capabilities import HttpRequest, ServesHttp
+from parlant_core.channels.inbox import Inbox
+from parlant_core.channels.records import OutboxEntry, SkippedMessage
+
+
+def add_routes(app: FastAPI, backend: Backend) -> list[str]:
+    """Returns the paths at which a channel checks signatures, and so no admin key is needed."""
+
+    @app.get("/skipped", tags=["channels"])
+    async def list_skipped() -> list[SkippedMessage]:
+        """The latest 1,000 messages that got no answer, each with the reason."""
+        return await backend.directory.list_skipped()
+
+    @app.get("/outbox", tags=["channels"])
+    async def list_outbox() -> list[OutboxEntry]:
+        """The latest 1,000 outgoing messages, each with its state."""
+        return await backend.directory.list_outbox()
+
+    @app.post("/outbox/{key}/retry", status_code=204, tags=["channels"])
+    async def retry_delivery(key: str) -> None:
+        """Send a failed or parked message again."""
+        await backend.directory.retry_delivery(key)
+
+    paths = []
+    for name, channel in backend.switchboard.http_channels().items():
+        paths.append(f"/channels/{name}/{channel.http_path}")
+        app.add_route(paths[-1], _forwarder(channel, backend.switchboard.inboxes[name]), ["POST"])
+    return paths
+
+
+def _forwarder(channel: ServesHttp, inbox: Inbox) -> Callable[[Request], Awaitable[Response]]:
+    async def forward(request: Request) -> Response:
+        answer = await channel.handle_http(
+            HttpRequest(dict(request.headers), await request.body()), inbox
+        )
+        return Response(answer.body, answer.status, media_type=answer.content_type)
+
+    return forward

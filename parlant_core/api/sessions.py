@@ -1,0 +1,150 @@
+"""Session routes."""
+
+from datetime import datetime
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import FastAPI, HTTPException, Query, Response
+from pydantic import BaseModel, Field
+
+from mapping_store import attachments, posting, sessions
+from mapping_store.common import Row
+from parlant_core.api.backend import Backend
+from parlant_core.api.wire import Body, MetadataChange, Name, Page, PageQuery, Title, utc
+from parlant_core.sessions.session import SessionMode
+
+
+class NewSession(Body):
+    agent_id: Name
+    customer_id: Name | None = Field(None, description="Without one, the session is the guest's.")
+    title: Title | None = None
+    mode: SessionMode = SessionMode.AUTO
+    metadata: dict[str, Any] | None = None
+    labels: list[Name] | None = None
+
+
+class LabelsChange(BaseModel):
+    upsert: list[Name] | None = None
+    remove: list[Name] | None = None
+
+
+class SessionChange(Body):
+    title: Title | None = None
+    mode: SessionMode | None = None
+    agent_id: Name | None = None
+    customer_id: Name | None = Field(None, description="Only a guest's session can be claimed.")
+    metadata: MetadataChange | None = None
+    labels: LabelsChange | None = None
+    consumption_offsets: dict[str, int | None] | None = None
+
+
+class SessionQuery(PageQuery):
+    agent_id: str | None = None
+    customer_id: str | None = None
+    labels: list[str] = Field([])
+
+
+class SessionOut(BaseModel):
+    id: str
+    agent_id: str
+    customer_id: str
+    channel: str | None
+    creation_utc: datetime
+    modified_utc: datetime
+    title: str | None
+    mode: SessionMode
+    metadata: dict[str, Any]
+    labels: list[str]
+    consumption_offsets: dict[str, int | None]
+
+
+def _describe(row: Row) -> SessionOut:
+    return SessionOut(
+        id=row.id,
+        agent_id=row.agent_id,
+        customer_id=row.customer_id,
+        channel=row.channel,
+        creation_utc=utc(row.created_at),
+        modified_utc=utc(row.modified_at),
+        title=row.title,
+        mode=row.mode,
+        metadata=row.meta,
+        labels=row.labels,
+        consumption_offsets={"client": 0} | row.state.get("bookmarks", {}),
+    )
+
+
+def add_routes(app: FastAPI, backend: Backend) -> None:
+    database = backend.database
+
+    @app.post("/sessions", status_code=201, tags=["sessions"])
+    async def create_session(body: NewSession, allow_greeting: bool = False) -> SessionOut:
+        """With `allow_greeting`, the agent speaks first."""
+        session = await backend.directory.create_session(
+            body.agent_id,
+            body.customer_id,
+            title=body.title,
+            mode=body.mode,
+            metadata=body.metadata,
+            labels=body.labels or (),
+        )
+        if allow_greeting:
+            await database.run(posting.request_turn, session.id)
+        return await read_session(session.id)
+
+    @app.get("/sessions", tags=["sessions"])
+    async def list_sessions(
+        query: Annotated[SessionQuery, Query()],
+    ) -> list[SessionOut] | Page[SessionOut]:
+        rows, total = await database.run(
+            sessions.search,
+            query.paging(),
+            agent_id=query.agent_id,
+            customer_id=query.customer_id,
+            labels=query.labels,
+        )
+        return query.answer(rows, total, _describe)
+
+    @app.delete("/sessions", status_code=204, tags=["sessions"])
+    async def delete_sessions(agent_id: str | None = None, customer_id: str | None = None) -> None:
+        if agent_id is None and customer_id is None:
+            raise HTTPException(422, "Say whose sessions to delete: agent_id or customer_id.")
+        await database.run(sessions.remove_all, agent_id=agent_id, customer_id=customer_id)
+
+    @app.get("/sessions/{session_id}", tags=["sessions"])
+    async def read_session(session_id: str) -> SessionOut:
+        return _describe(await database.run(sessions.read, session_id))
+
+    @app.patch("/sessions/{session_id}", tags=["sessions"])
+    async def update_session(session_id: str, body: SessionChange) -> SessionOut:
+        """`manual` cancels the turn and withdraws unsent replies. `auto` answers what is waiting."""
+        if body.agent_id:
+            await backend.directory.get_agent(body.agent_id)
+        labels = body.labels or LabelsChange()
+        row = await database.run(
+            posting.update_session,
+            session_id,
+            mode=body.mode,
+            agent_id=body.agent_id,
+            customer_id=body.customer_id,
+            bookmarks=body.consumption_offsets,
+            title=body.title,
+            add_labels=labels.upsert or (),
+            remove_labels=labels.remove or (),
+            **(body.metadata or MetadataChange()).as_arguments(),
+        )
+        return _describe(row)
+
+    @app.delete("/sessions/{session_id}", status_code=204, tags=["sessions"])
+    async def delete_session(session_id: str) -> None:
+        await database.run(sessions.remove, session_id)
+
+    @app.get("/sessions/{session_id}/attachments/{attachment_id}", tags=["sessions"])
+    async def download_attachment(session_id: str, attachment_id: str) -> Response:
+        file = await database.run(attachments.read, session_id, attachment_id)
+        # Never the sender's media type: a browser must not run a customer's file as our page.
+        headers = {
+            "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.filename, safe='')}",
+            "X-Content-Type-Options": "nosniff",
+        }
+        return Response(file.content, headers=headers, media_type="application/octet-stream")

@@ -1,0 +1,56 @@
+"""An outbox entry as the messages that its channel should end up showing."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+from mapping_store.common import Row
+from mapping_store.outbox import Kind
+from parlant_core import markdown
+from parlant_core.channels.binding import Binding
+from parlant_core.channels.capabilities import SendsFiles, Splits
+
+Part: TypeAlias = dict[str, Any]
+"""`text`, and `files`: the ids of stored attachments."""
+
+
+def plan(binding: Binding, entry: Row, text: str) -> list[Part]:
+    channel = binding.channel
+    if entry.kind == Kind.ALERT:
+        text = _alert(entry)
+    limit = channel.max_attachment_bytes if isinstance(channel, SendsFiles) else -1
+    splits = isinstance(channel, Splits)
+    files, left_out, total = [], [], 0
+    for file in entry.details.get("attachments", ()):
+        if file["size"] + (0 if splits else total) <= limit:
+            files.append(file["id"])
+            total += file["size"]
+        else:
+            left_out.append(markdown.escape(file["filename"]))
+    if left_out:
+        text += f"\n\n({binding.notices.not_attached}: {', '.join(left_out)})"
+    if not isinstance(channel, Splits):
+        return [{"text": text, "files": files}] if text or files else []
+    parts = [{"text": part, "files": []} for part in (channel.split(text) if text else ())]
+    return parts + [{"text": "", "files": [id]} for id in files]
+
+
+def _alert(entry: Row) -> str:
+    about = entry.details
+    who = about["who"]
+    if about.get("customer_id") not in (None, who):
+        who += f" ({about['customer_id']})"
+    facts = {
+        "From": who,
+        "About": about.get("title"),
+        "Why": entry.text,
+        "Session": about.get("session_id"),
+    }
+    lines = [
+        f"- {label}: {markdown.escape(' '.join(value.split())[:600])}"
+        for label, value in facts.items()
+        if value
+    ]
+    link = f"\n\n<{about['url']}>" if about.get("url") else ""
+    heading = f"**A conversation on {markdown.escape(about['channel'])} needs a person**"
+    return f"{heading}\n\n" + "\n".join(lines) + link

@@ -1,0 +1,79 @@
+"""The state of one turn, as hooks, evaluators and the engine's own parts see it."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from mapping_store import Database
+from mapping_store.turns import Snapshot
+from parlant_core.agents.agent import Agent
+from parlant_core.container import Container
+from parlant_core.engine.hooks import CompassHooks
+from parlant_core.engine.outlet import Outlet
+from parlant_core.engine.report import Report
+from parlant_core.engine.speaker import Speaker
+from parlant_core.errors import NotFound
+from parlant_core.sessions.annotations import Group
+from parlant_core.sessions.customer import Customer
+from parlant_core.sessions.session import Session
+
+if TYPE_CHECKING:
+    from parlant_core.engine.tool_runner import ToolRunner
+
+
+@dataclass(frozen=True)
+class Services:
+    """What every turn shares."""
+
+    server: Any
+    database: Database
+    container: Container
+    outlet: Outlet
+    agents: dict[str, Agent]
+    groups: dict[str, Group]
+    tools: ToolRunner
+    request_slots: asyncio.Semaphore
+
+
+@dataclass(frozen=True)
+class Tracer:
+    trace_id: str
+
+
+class EngineContext:
+    def __init__(self, services: Services, snapshot: Snapshot, trace_id: str) -> None:
+        self.services = services
+        self.snapshot = snapshot
+        self.server = services.server
+        self.hooks = services.container[CompassHooks]
+        self.tracer = Tracer(trace_id)
+        self.customer = Customer(snapshot.customer, services.database, services.groups)
+        self.session = Session(snapshot.session, services.database, snapshot.history)
+        if snapshot.conversation:
+            self.session.audience = services.outlet.audience(snapshot.conversation)
+        if agent := services.agents.get(self.session.agent_id):
+            self.session.effort = agent.effort
+        self.history = list(snapshot.history)
+        self.report = Report()
+        self.speaker = Speaker(self)
+
+    @property
+    def agent(self) -> Agent:
+        if agent := self.services.agents.get(self.session.agent_id):
+            return agent
+        raise NotFound(f"this program no longer declares the agent {self.session.agent_id!r}")
+
+    def unanswered(self) -> list[str]:
+        """The customer's messages that this turn answers."""
+        since = self.snapshot.session.unanswered_from
+        return [
+            event.data["message"]
+            for event in self.history
+            if since is not None and event.offset >= since and event.source == "customer"
+        ]
+
+    def say(self, text: str) -> None:
+        """Add a message to this turn's reply."""
+        self.speaker.say(text)

@@ -1,0 +1,186 @@
+"""Gives each session that is owed a turn exactly one worker, for as long as it is owed one."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Coroutine, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mapping_store import Topic, threads, timers, turns
+from mapping_store.events import Event
+from parlant_core import backoff, current
+from parlant_core.engine.compaction import Compacter
+from parlant_core.engine.context import EngineContext, Services
+from parlant_core.engine.hooks import notify
+from parlant_core.engine.outlet import FinishedTurn
+from parlant_core.engine.turn import Turn
+from parlant_core.errors import NotFound, StoreError
+from parlant_core.models.chat import ModelError
+from parlant_core.tasks import Tasks
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class _Worker:
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+    turn: Turn | None = None
+    task: asyncio.Task[Any] | None = None
+
+
+class Scheduler:
+    """The store decides which turn may commit. Cancelling a task here only saves model cost."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._database = services.database
+        self._workers: dict[str, _Worker] = {}
+        self._compacting: set[str] = set()
+        self._tasks = Tasks()
+        self._running = False
+
+    async def start(self) -> None:
+        self._running = True
+        self._database.signals.subscribe(Topic.TURN, self._wake)
+        for session_id in await self._database.run(turns.owed):
+            if session_id not in self._workers:
+                self._wake(session_id)
+        self.in_background(self._fire_timers())
+
+    async def stop(self, grace_seconds: float) -> None:
+        """Unfinished turns stay owed. Only running tools are waited for, since they have effects."""
+        self._running = False
+        await self._tasks.stop()
+        await self._services.tools.stop(grace_seconds)
+
+    def in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        # An empty context, or a turn's `.current` values would leak into unrelated work.
+        self._tasks.start(work, contextvars.Context())
+
+    async def aside(self, session_id: str, actions: Sequence[str]) -> Event | None:
+        """Speak during the session's running turn, if it has one and its audience can see that."""
+        worker = self._workers.get(session_id)
+        return await worker.turn.aside(actions) if worker and worker.turn else None
+
+    async def is_live(self, session_id: str) -> bool:
+        conversation = await self._database.run(threads.conversation, session_id)
+        return not conversation or self._services.outlet.audience(conversation).live
+
+    def _wake(self, session_id: str) -> None:
+        if not self._running:
+            return
+        if session_id not in self._workers:
+            self._workers[session_id] = _Worker()
+            self.in_background(self._work(session_id))
+        worker = self._workers[session_id]
+        worker.changed.set()
+        if worker.task:
+            worker.task.cancel()
+
+    async def _work(self, session_id: str) -> None:
+        worker, failures = self._workers[session_id], 0
+        try:
+            while worker.changed.is_set():
+                worker.changed.clear()
+                try:
+                    again = await self._advance(session_id, worker)
+                    failures = 0
+                except NotFound:
+                    return
+                except Exception as error:
+                    failures += 1
+                    unexpected = not isinstance(error, StoreError)
+                    logger.error("Session %s must wait: %s", session_id, error, exc_info=unexpected)
+                    await asyncio.sleep(backoff.delay(failures, longest=30))
+                    again = True
+                if again:
+                    worker.changed.set()
+        finally:
+            del self._workers[session_id]
+
+    async def _advance(self, session_id: str, worker: _Worker) -> bool:
+        """Do the next thing that the session needs. Returns whether more may be needed."""
+        tools = self._services.tools
+        tools_were_running = tools.is_busy(session_id)
+        work = await self._database.run(turns.begin, session_id)
+        if work is None or worker.changed.is_set():
+            return False
+        if isinstance(work, float):
+            await backoff.wait_for(worker.changed, work)
+            return True
+        if trace_id := work.session.unannounced_trace:
+            await self._announce(EngineContext(self._services, work, trace_id))
+            return bool(work.session.open_trace)
+        if tools_were_running:
+            await tools.wait_idle(session_id)
+            return True
+        if interrupted := [call for call in work.tool_calls if call.outcome is None]:
+            await tools.settle_interrupted(work.session, interrupted)
+            return True
+        return await self._take_turn(
+            Turn(EngineContext(self._services, work, work.session.open_trace)), worker
+        )
+
+    async def _take_turn(self, turn: Turn, worker: _Worker) -> bool:
+        task = asyncio.create_task(turn.run())
+        worker.turn, worker.task = turn, task
+        try:
+            final_status = await task
+        except asyncio.CancelledError:
+            if not self._running:
+                raise
+            final_status = None
+        finally:
+            worker.turn = worker.task = None
+        if not final_status:
+            await turn.save_report()
+            return True
+        if final_status.data["status"] == "ready":
+            self._compact_if_due(turn.context)
+        return turn.announces
+
+    async def _announce(self, context: EngineContext) -> None:
+        session_id, trace_id = context.session.id, context.tracer.trace_id
+        *messages, last = await self._database.run(turns.ended, session_id, trace_id)
+        texts = [event.data["message"] for event in messages]
+        if conversation := context.snapshot.conversation:
+            files = [file for event in messages for file in event.data.get("attachments", ())]
+            handoff = last.data["data"].get("handoff")
+            finished = FinishedTurn(session_id, trace_id, last.offset, texts, files, handoff)
+            # Ahead of the program's hooks and outside their list, so that none can skip it.
+            await self._services.outlet.deliver(conversation, finished)
+        if last.data["status"] == "ready":
+            token = current.turn.set(context)
+            await notify(context.hooks.on_messages_emitted, context, texts)
+            current.turn.reset(token)
+        await self._database.run(turns.announced, session_id)
+
+    def _compact_if_due(self, context: EngineContext) -> None:
+        compacter, session_id = self._services.container[Compacter], context.session.id
+
+        async def compact() -> None:
+            current.turn.set(context)
+            try:
+                await compacter.compact(context)
+            except (ModelError, NotFound) as error:
+                logger.warning("Session %s stays uncompacted for now: %s", session_id, error)
+            finally:
+                self._compacting.remove(session_id)
+
+        if session_id not in self._compacting and compacter.is_due(context):
+            self._compacting.add(session_id)
+            self.in_background(compact())
+
+    async def _fire_timers(self) -> None:
+        with self._database.signals.watch(Topic.TIMERS) as changed:
+            while True:
+                changed.clear()
+                try:
+                    seconds = await self._database.run(timers.fire)
+                except StoreError as error:
+                    logger.error("Follow-ups must wait: %s", error)
+                    seconds = 5
+                await backoff.wait_for(changed, seconds)

@@ -1,0 +1,155 @@
+"""Running tools so that no call is lost or repeated unnoticed."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pydantic_core
+
+from mapping_store import tool_calls
+from mapping_store.attachments import NewFile
+from mapping_store.common import Row
+from parlant_core import current
+from parlant_core.agents.tools import Prepared, Tool, ToolContext, ToolResult
+from parlant_core.engine.report import turn_logger
+from parlant_core.errors import NotFound
+from parlant_core.limits import MAX_TOOL_RESULT_CHARS
+from parlant_core.tasks import Tasks
+from parlant_core.text import storable
+
+if TYPE_CHECKING:
+    from mapping_store import Database
+    from parlant_core.engine.context import EngineContext
+
+_MAY_HAVE_RUN = "It may or may not have taken effect; check before trying again."
+
+
+class Overtaken(Exception):
+    """The turn's trace is no longer the open one."""
+
+
+class ToolRunner:
+    """Calls run in tasks of their own, so that cancelling a turn does not cut one short."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._tasks = Tasks()
+        self._running: dict[str, set[asyncio.Task[Any]]] = {}
+
+    async def run(
+        self, context: EngineContext, tool: Tool, prepared: Prepared, call: dict[str, Any]
+    ) -> dict[str, Any]:
+        """`call` has the `id`, `tool_id` and `arguments`. A call made before returns its result."""
+        session_id = context.session.id
+        task = self._tasks.start(self._record_and_run(context, tool, prepared, call))
+        running = self._running.setdefault(session_id, set())
+        running.add(task)
+        task.add_done_callback(lambda _: self._forget(session_id, task))
+        result = await asyncio.shield(task)
+        if result is None:
+            raise Overtaken
+        return result
+
+    def is_busy(self, session_id: str) -> bool:
+        return session_id in self._running
+
+    async def wait_idle(self, session_id: str) -> None:
+        while running := self._running.get(session_id):
+            await asyncio.wait(running)
+
+    async def settle_interrupted(self, session: Row, calls: Sequence[Row]) -> None:
+        """Close calls that have no result and are not running: the process died in mid-call."""
+        for row in calls:
+            result = {
+                "error": f"The call was interrupted and its outcome is unknown. {_MAY_HAVE_RUN}"
+            }
+            call = {"id": row.id, "tool_id": row.tool, "arguments": row.arguments, "result": result}
+            await self._database.run(tool_calls.settle, session.id, session.open_trace, call)
+
+    async def stop(self, grace_seconds: float) -> None:
+        await self._tasks.stop(grace_seconds)
+
+    def _forget(self, session_id: str, task: asyncio.Task[Any]) -> None:
+        self._running[session_id].discard(task)
+        if not self._running[session_id]:
+            del self._running[session_id]
+
+    async def _record_and_run(
+        self, context: EngineContext, tool: Tool, prepared: Prepared, call: dict[str, Any]
+    ) -> dict[str, Any] | None:
+        session, trace_id = context.session, context.tracer.trace_id
+        since = context.snapshot.session.unanswered_from or 0
+        try:
+            earlier = await self._database.run(
+                tool_calls.start,
+                session.id,
+                trace_id,
+                call["id"],
+                since,
+                tool.name,
+                call["arguments"],
+            )
+            if not isinstance(earlier, bool):
+                return dict(earlier.outcome)
+            if not earlier:
+                return None
+            result, files = await _execute(context, tool, prepared, call["id"])
+            return await self._database.run(
+                tool_calls.settle, session.id, trace_id, call | {"result": result}, files
+            )
+        except NotFound:  # The session was deleted meanwhile.
+            return None
+
+
+async def _execute(
+    context: EngineContext, tool: Tool, prepared: Prepared, call_id: str
+) -> tuple[dict[str, Any], list[NewFile]]:
+    session, audience = context.session, context.session.audience
+    tool_context = ToolContext(
+        session.agent_id,
+        session.id,
+        session.customer_id,
+        call_id,
+        audience.public,
+        audience.verified,
+    )
+    current.tool_call.set(tool_context)
+    try:
+        async with asyncio.timeout(tool.timeout) as limit:
+            returned = await prepared(tool_context)
+        result = returned if isinstance(returned, ToolResult) else ToolResult(returned)
+        files = [(storable(f.filename), f.media_type, bytes(f.content)) for f in result.attachments]
+        return _as_json(result, session.handoff), files
+    except Exception as error:
+        if limit.expired():
+            turn_logger.warning("The tool %s timed out", tool.name)
+            return {
+                "error": f"The call timed out after {tool.timeout:g} seconds. {_MAY_HAVE_RUN}"
+            }, []
+        turn_logger.warning("The tool %s failed: %r", tool.name, error, exc_info=True)
+        return {"error": storable(f"{type(error).__name__}: {error}"[:500])}, []
+
+
+def _as_json(result: ToolResult, handoff: str | None) -> dict[str, Any]:
+    # Stored with the result, so that a handoff outlives a turn that is then cancelled.
+    control = ({"mode": "manual", "reason": handoff} if handoff else {}) | dict(result.control)
+    extras = {
+        "metadata": result.metadata,
+        "control": control,
+        "canned_responses": result.canned_responses,
+        "canned_response_fields": result.canned_response_fields,
+    }
+    fields = {"data": result.data} | {name: value for name, value in extras.items() if value}
+    stored: dict[str, Any] = json.loads(
+        pydantic_core.to_json(
+            fields, inf_nan_mode="null", bytes_mode="base64", serialize_unknown=True
+        )
+    )
+    text = json.dumps(stored["data"], ensure_ascii=False)
+    if len(text) > MAX_TOOL_RESULT_CHARS:
+        cut = f"The result has {len(text):,} characters, and only its beginning is shown."
+        stored["data"] = {"warning": cut, "beginning": text[:MAX_TOOL_RESULT_CHARS]}
+    return stored

@@ -1,0 +1,183 @@
+"""One turn from start to end. However it goes, its trace gets exactly one final status."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from typing import Any
+
+from mapping_store import reports, turns
+from mapping_store.events import Event
+from parlant_core import current
+from parlant_core.discovery.embedders import EmbedderUnavailable
+from parlant_core.engine.context import EngineContext
+from parlant_core.engine.hooks import CompassHookPayload, CompassHookResult, notify, steer
+from parlant_core.engine.loop import Loop
+from parlant_core.engine.moderation import screen_customer_messages
+from parlant_core.engine.report import turn_logger
+from parlant_core.engine.selection import Selection
+from parlant_core.engine.tool_runner import Overtaken
+from parlant_core.engine.toolbox import Toolbox
+from parlant_core.errors import NotFound, StoreError
+from parlant_core.models.chat import ModelError
+from parlant_core.notices import Notices
+from parlant_core.text import storable
+
+_BAIL = CompassHookResult.BAIL
+
+
+class Turn:
+    def __init__(self, context: EngineContext) -> None:
+        self.context = context
+        self._utterance: Sequence[str] = context.snapshot.session.utterance or ()
+        self._selection: Selection | None = None
+        self._toolbox: Toolbox | None = None
+        agent = context.services.agents.get(context.session.agent_id)
+        self._notices = agent.notices if agent else Notices()
+        self.announces = bool(context.snapshot.conversation or context.hooks.on_messages_emitted)
+
+    async def run(self) -> Event | None:
+        """The final status, or None if the turn was overtaken. A store failure leaves it owed."""
+        context, conversation = self.context, self.context.snapshot.conversation
+        current.turn.set(context)
+        context.session.in_turn = True
+        try:
+            with context.services.outlet.typing(conversation) if conversation else nullcontext():
+                await self._answer()
+        except Overtaken:
+            return None
+        except StoreError:
+            raise
+        except Exception as error:
+            return await self._fail(error)
+        finally:
+            context.session.in_turn = False
+        return await self._complete()
+
+    async def aside(self, actions: Sequence[str]) -> Event | None:
+        """Say something while this turn goes on. None where it cannot be shown early."""
+        context = self.context
+        if not context.session.audience.live or context.agent.is_canned:
+            return None
+        selection = self._selection or Selection(context)
+        loop = Loop(context, selection, Toolbox(context, selection), actions)
+        token = current.turn.set(context)
+        try:
+            text = await loop.run(may_stream=False)
+        finally:
+            current.turn.reset(token)
+        return await context.speaker.aside(text) if text and isinstance(text, str) else None
+
+    async def save_report(self) -> None:
+        """For a turn that was overtaken, and so never committed its own."""
+        context = self.context
+        with suppress(NotFound):
+            await context.services.database.run(
+                reports.add_if_absent,
+                context.session.id,
+                context.tracer.trace_id,
+                context.report.as_json(),
+            )
+
+    async def _answer(self) -> None:
+        context, hooks = self.context, self.context.hooks
+        selection = self._selection = Selection(context)
+        toolbox = self._toolbox = Toolbox(context, selection)
+        for point in (hooks.on_acknowledging, hooks.on_acknowledged):
+            if await steer(point, context) == _BAIL:
+                return
+        await screen_customer_messages(context)
+        preparing = await steer(hooks.on_preparing, context)
+        if preparing == _BAIL:
+            return
+        if preparing == CompassHookResult.CALL_NEXT and not self._utterance:
+            await selection.prepare()
+        if await steer(hooks.on_generating_messages, context) == _BAIL:
+            return
+        if context.agent.is_canned:
+            self._answer_from_canned(selection, toolbox)
+            return
+        outcome = await Loop(context, selection, toolbox, self._utterance).run()
+        if isinstance(outcome, CompassHookPayload.GaveUp):
+            await self._give_up(outcome)
+        elif outcome:
+            context.speaker.reply(outcome)
+            context.speaker.attach(toolbox.attachments())
+
+    def _answer_from_canned(self, selection: Selection, toolbox: Toolbox) -> None:
+        fields = toolbox.fields()
+        texts = [
+            next(
+                filter(None, (response.render(fields) for response in rule.canned_responses)), None
+            )
+            for rule in selection.focus.matched
+            if rule.canned_responses or not rule.is_unconditional
+        ]
+        if texts and all(texts):
+            self.context.say("\n\n".join(dict.fromkeys(filter(None, texts))))
+        elif not self._utterance:
+            self.context.session.handoff = "no canned response clearly fits"
+
+    async def _give_up(self, gave_up: CompassHookPayload.GaveUp) -> None:
+        context = self.context
+        turn_logger.warning("Giving up: %s", gave_up.reason)
+        handled = await notify(context.hooks.on_giving_up, context, gave_up)
+        if handled != CompassHookResult.RESOLVE and not self._utterance:
+            context.speaker.say(self._notices.gave_up, notice=True)
+            if context.session.audience.channel:
+                context.session.handoff = f"the agent gave up: {gave_up.reason}"
+
+    async def _complete(self) -> Event | None:
+        context, selection = self.context, self._selection
+        audience, speaker = context.session.audience, context.speaker
+        handoff = (self._toolbox and self._toolbox.handoff()) or context.session.handoff
+        if handoff and not audience.reaches_person:
+            speaker.say(self._notices.nobody_available, notice=True)
+            handoff = None
+        elif handoff and (audience.announces_handoff or not (speaker.messages or audience.channel)):
+            speaker.say(self._notices.handed_off, notice=True)
+        details: dict[str, Any] = {"stage": "completed", "usage": context.report.usage()}
+        if selection and selection.focus.matched:
+            details["matched_rules"] = [rule.id for rule in selection.focus.matched]
+        if context.report.journeys:
+            details["journeys"] = context.report.journeys
+        return await self._finish("ready", details, handoff)
+
+    async def _fail(self, error: Exception) -> Event | None:
+        context, audience = self.context, self.context.session.audience
+        expected = isinstance(error, ModelError | NotFound | EmbedderUnavailable)
+        reason = storable(
+            str(error) if expected else f"{type(error).__name__} in the turn; see the log"
+        )
+        turn_logger.error(
+            "The turn %s failed: %s", context.tracer.trace_id, reason, exc_info=not expected
+        )
+        context.speaker.messages.clear()
+        handled = await notify(context.hooks.on_error, context, None, error) == _BAIL
+        handoff = None
+        if not handled and not self._utterance:
+            words = self._notices.failed
+            if audience.channel and audience.reaches_person:
+                handoff = f"the agent could not answer: {reason}"
+                words += f" {self._notices.handed_off}"
+            context.speaker.say(words, notice=True)
+        return await self._finish("error", {"reason": reason}, handoff)
+
+    async def _finish(
+        self, status: str, details: dict[str, Any], handoff: str | None
+    ) -> Event | None:
+        context = self.context
+        selection = self._selection if status == "ready" else None
+        ending = turns.Ending(
+            status=status,
+            details=details | ({"handoff": storable(handoff)} if handoff else {}),
+            messages=context.speaker.messages,
+            state=selection.state() if selection else {},
+            labels=selection.labels if selection else (),
+            hand_off=bool(handoff),
+            announce=self.announces,
+            used_tools=bool(self._toolbox and self._toolbox.used),
+            report=context.report.as_json(),
+        )
+        database = context.services.database
+        return await database.run(turns.finish, context.session.id, context.tracer.trace_id, ending)

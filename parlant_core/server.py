@@ -1,0 +1,280 @@
+"""Wiring and lifetime: the only place that knows every part."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from mapping_store import Database, customers, posting
+from mapping_store.common import Row
+from parlant_core.agents.agent import Agent, Prompts
+from parlant_core.agents.options import (
+    CompositionMode,
+    Moderation,
+    OutputMode,
+    PreambleConfiguration,
+    PromptSection,
+)
+from parlant_core.agents.rulebook import Rulebook
+from parlant_core.agents.rules import Rule
+from parlant_core.api import access
+from parlant_core.channels.binding import Binding
+from parlant_core.channels.contract import Channel, Destination
+from parlant_core.channels.inbox import Identify
+from parlant_core.channels.switchboard import Switchboard
+from parlant_core.container import Container
+from parlant_core.current import Current
+from parlant_core.directory import Directory
+from parlant_core.discovery.embedders import Embedder, LocalEmbedder
+from parlant_core.effort import Effort
+from parlant_core.engine.catalogue import catalogue
+from parlant_core.engine.compaction import Compacter
+from parlant_core.engine.context import Services
+from parlant_core.engine.hooks import CompassHooks
+from parlant_core.engine.judging import Judge
+from parlant_core.engine.report import turn_logger
+from parlant_core.engine.review import Reviewer
+from parlant_core.engine.scheduler import Scheduler
+from parlant_core.engine.tool_runner import ToolRunner
+from parlant_core.engine.warming import warm_cache
+from parlant_core.errors import SetupError
+from parlant_core.lifetime import log_to_stderr, set_on_signal
+from parlant_core.link import ChannelOutlet
+from parlant_core.models.choice import NO_MODEL, configured_model
+from parlant_core.models.routing import ModelChoice, ModelConfig, ModelFactory
+from parlant_core.notices import Notices
+from parlant_core.sessions.store import SessionStore
+from parlant_core.settings import ServerSettings
+from parlant_core.text import slug
+
+if TYPE_CHECKING:
+    from parlant_core.discovery.index import Index
+
+logger = logging.getLogger(__name__)
+
+_GRACE_SECONDS = 10
+
+
+class Server(Directory):
+    """The `async with` block configures. Leaving it serves until SIGINT, SIGTERM or `stop`."""
+
+    current = Current("server")
+
+    def __init__(
+        self,
+        host: str | None = None,
+        port: int | None = None,
+        database_url: str | None = None,
+        model: ModelChoice | None = None,
+        model_url: str | None = None,
+        admin_api_key: str | None = None,
+        initialize_container: Callable[[Container], Awaitable[object]] | None = None,
+        *,
+        models: Mapping[str, ModelChoice] | None = None,
+        embedder: Embedder | None = None,
+        max_model_requests: int = 128,
+    ) -> None:
+        """`models` routes kinds of work to other models. docs/configuration.md has the rest."""
+        self._settings = ServerSettings.load(
+            host=host,
+            port=port,
+            database_url=database_url,
+            model_url=model_url,
+            admin_api_key=admin_api_key or None,
+        )
+        database = Database(self._settings.database_url.get_secret_value())
+        super().__init__(database, self._warm_cache)
+        self._model = model
+        self._models = dict(models or {})
+        self._embedder = embedder or LocalEmbedder()
+        self._initialize_container = initialize_container
+        self._resources = AsyncExitStack()
+        self._model_factory = ModelFactory(self._resources)
+        self._stopping = asyncio.Event()
+        self._fatal: SetupError | None = None
+        self._switchboard = Switchboard(database, self._stop_with)
+
+        self.url: str | None = None
+        """Where the REST API listens, once it does."""
+        self.logger = turn_logger
+        """Lines logged here during a turn also go into its report."""
+        self.container = Container()
+        for part in (CompassHooks(), SessionStore(database), Judge(), Reviewer(), Compacter()):
+            self.container[type(part)] = part
+        self._services = Services(
+            self,
+            database,
+            self.container,
+            ChannelOutlet(database, self._switchboard),
+            self._agents,
+            self._groups,
+            ToolRunner(database),
+            asyncio.Semaphore(max_model_requests),
+        )
+        self._scheduler = Scheduler(self._services)
+
+    async def __aenter__(self) -> Self:
+        log_to_stderr()
+        access.require_key_beyond_loopback(self._settings)
+        try:
+            selectors = self._models
+            if self._model or "*" not in selectors:
+                selectors = selectors | {"*": self._main_model()}
+            self._routes = await self._model_factory.routes(selectors, {})
+            await self._database.open()
+            self._resources.push_async_callback(self._database.close)
+            await self._database.run(customers.ensure, posting.GUEST_ID, "Guest")
+            if self._initialize_container:
+                await self._initialize_container(self.container)
+        except BaseException:
+            await self._resources.aclose()
+            raise
+        return self
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        async with self._resources:
+            if error is None and not self._stopping.is_set():
+                with set_on_signal(self._stopping):
+                    await self.start()
+                    await self._stopping.wait()
+        if self._fatal and error is None:
+            raise self._fatal
+
+    async def start(self) -> None:
+        """Open the port and the channels now, for a program that goes on inside the block."""
+        if self.url:
+            return
+        for agent in self._agents.values():
+            if len(catalogue(agent).always) < len(agent.rulebook.rules):
+                await agent.rulebook.index()
+        # FastAPI is slow to import, and many programs that import us never serve.
+        from parlant_core.api.app import create_app
+        from parlant_core.api.backend import Backend
+        from parlant_core.api.listener import HttpListener
+
+        sessions, switchboard = self.container[SessionStore], self._switchboard
+        has_routes = bool(switchboard.http_channels())
+        key = access.admin_key(self._settings, self._database.path.parent, required=has_routes)
+        backend = Backend(self, self._database, sessions, self._scheduler, switchboard)
+        listener = HttpListener(create_app(backend, key), self._settings.host, self._settings.port)
+        self.url = listener.url
+
+        # These unwind in reverse. The port outlives running tools, which may be calling it.
+        self._resources.push_async_callback(listener.stop)
+        self._resources.callback(sessions.end_waits)
+        self._resources.push_async_callback(switchboard.stop, _GRACE_SECONDS)
+        self._resources.push_async_callback(self._scheduler.stop, _GRACE_SECONDS)
+        await listener.start()
+        await switchboard.start()
+        await self._scheduler.start()
+        logger.info("Serving at %s", self.url)
+
+    async def stop(self) -> None:
+        """Have the server shut down as soon as its block is left."""
+        self._stopping.set()
+
+    async def create_agent(
+        self,
+        name: str,
+        description: str = "",
+        *,
+        id: str | None = None,
+        output_mode: OutputMode = OutputMode.BLOCK,
+        preamble_config: PreambleConfiguration | None = None,
+        composition_mode: CompositionMode = CompositionMode.FLUID,
+        effort: Effort = Effort.MEDIUM,
+        max_steps: int = 15,
+        message_review: bool = False,
+        tool_review: bool = False,
+        moderation: Moderation = Moderation.AUTO,
+        rule_budget: int = 16_000,
+        warm_cache: bool = False,
+        models: Mapping[str, ModelChoice] | None = None,
+        prompts: Prompts | None = None,
+        notices: Notices | None = None,
+    ) -> Agent:
+        """docs/agents.md explains each setting."""
+        id = id or slug(name)
+        if id in self._agents:
+            raise SetupError(f"another agent has the id {id!r}")
+        if max_steps < 1:
+            raise SetupError("max_steps must be at least 1")
+        self._agents[id] = Agent(
+            id=id,
+            name=name,
+            description=description,
+            output_mode=OutputMode(output_mode),
+            preamble_config=preamble_config or PreambleConfiguration.discourage(),
+            composition_mode=CompositionMode(composition_mode),
+            effort=Effort(effort),
+            max_steps=max_steps,
+            message_review=message_review,
+            tool_review=tool_review,
+            moderation=Moderation(moderation),
+            rule_budget=rule_budget,
+            warm_cache=warm_cache,
+            prompts={PromptSection(name): text for name, text in (prompts or {}).items()},
+            notices=notices or Notices(),
+            routes=await self._model_factory.routes(models or {}, self._routes),
+            rulebook=Rulebook(self._build_index),
+        )
+        return self._agents[id]
+
+    async def add_channel(
+        self,
+        channel: Channel,
+        *,
+        agent: Agent,
+        identify: Identify | None = None,
+        handoff_to: Destination | None = None,
+    ) -> None:
+        """Have an agent answer a channel.
+
+        `identify` maps a verified `Author` to the program's own customer id, or to None.
+        `handoff_to` is where the team hears of conversations that need a person.
+        """
+        if self.url:
+            raise SetupError("add channels before the server starts")
+        self._switchboard.add(Binding(channel, agent.id, agent.notices, handoff_to), identify)
+
+    async def connected(self, channel: Channel) -> None:
+        """Wait until a started channel reports that it is listening."""
+        await self._switchboard.connected(channel.name, self._stopping)
+        if self._fatal:
+            raise self._fatal
+
+    def _main_model(self) -> ModelChoice:
+        choice = self._model or configured_model()
+        if not choice:
+            raise SetupError(NO_MODEL)
+        if not isinstance(choice, str):
+            return choice
+        key = self._settings.model_api_key
+        return ModelConfig(
+            choice, self._settings.model_url, key.get_secret_value() if key else None
+        )
+
+    def _stop_with(self, error: SetupError) -> None:
+        self._fatal = self._fatal or error
+        self._stopping.set()
+
+    def _warm_cache(self, session: Row) -> None:
+        if self._agents[session.agent_id].warm_cache:
+            self._scheduler.in_background(warm_cache(self._services, session.id))
+
+    async def _build_index(self, rules: Sequence[Rule]) -> Index:
+        from parlant_core.discovery.index import Entry, Index
+
+        entries = [Entry(rule.id, rule.subject, rule.signals, rule.anti_signals) for rule in rules]
+        return await Index.build(
+            entries, self._embedder, self._database.path.with_name("rule-vectors")
+        )

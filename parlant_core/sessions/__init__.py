@@ -1,0 +1,1 @@
+"""Customers, sessions and events, as a program sees them."""
