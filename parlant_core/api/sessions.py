@@ -117,7 +117,7 @@ def add_routes(app: FastAPI, backend: Backend) -> None:
 
     @app.patch("/sessions/{session_id}", tags=["sessions"])
     async def update_session(session_id: str, body: SessionChange) -> SessionOut:
-        """`manual` cancels the turn and withdraws unsent replies. `auto` answers what is waiting."""
+        """`manual` cancels the turn and withdraws unsent replies; `auto` answers what waits."""
         if body.agent_id:
             await backend.directory.get_agent(body.agent_id)
         labels = body.labels or LabelsChange()

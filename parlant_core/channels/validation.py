@@ -71,7 +71,8 @@ def _mismatches(name: str, actual: Any, expected: Any) -> Iterator[str]:
         or inspect.iscoroutinefunction(actual) != is_async
         or not _takes(actual, parameters)
     ):
-        yield f"`{name}` must be `{'async ' * is_async}def {name}({', '.join(['self', *parameters])})`"
+        signature = f"def {name}({', '.join(['self', *parameters])})"
+        yield f"`{name}` must be `{'async ' * is_async}{signature}`"
 
 
 def _takes(function: Callable[..., Any], arguments: list[str]) -> bool:

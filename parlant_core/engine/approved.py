@@ -31,8 +31,9 @@ def available(
 
 def menu(texts: Sequence[str]) -> str:
     instruction = (
-        "You may send only the approved messages below. Call tools as usual, but as your reply write "
-        "nothing except the numbers of the messages to send, like [2] or [1] [3], or [0] if none fits."
+        "You may send only the approved messages below. Call tools as usual, but as your reply "
+        "write nothing except the numbers of the messages to send, like [2] or [1] [3], "
+        "or [0] if none fits."
     )
     return "\n".join([instruction, *(f"[{number}] {text}" for number, text in enumerate(texts, 1))])
 

@@ -17,7 +17,7 @@ from parlant_core.engine.speaker import Speaker
 from parlant_core.errors import NotFound
 from parlant_core.sessions.annotations import Group
 from parlant_core.sessions.customer import Customer
-from parlant_core.sessions.session import Session
+from parlant_core.sessions.session import Audience, Session
 
 if TYPE_CHECKING:
     from parlant_core.engine.tool_runner import ToolRunner
@@ -53,6 +53,9 @@ class EngineContext:
         self.session = Session(snapshot.session, services.database, snapshot.history)
         if snapshot.conversation:
             self.session.audience = services.outlet.audience(snapshot.conversation)
+        elif described := snapshot.session.state.get("audience"):
+            # The session's channel runs in another process, which told us about it.
+            self.session.audience = Audience(**described)
         if agent := services.agents.get(self.session.agent_id):
             self.session.effort = agent.effort
         self.history = list(snapshot.history)

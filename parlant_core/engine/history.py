@@ -92,7 +92,8 @@ def _line(event: Event) -> str:
         "human_agent": f"A human colleague, {quoted(name)}, told the customer",
         "system": "System",
     }
-    return f"{speakers.get(event.source, 'Agent')}: {quoted(event.data['message'] + _file_notes(event))}"
+    text = event.data["message"] + _file_notes(event)
+    return f"{speakers.get(event.source, 'Agent')}: {quoted(text)}"
 
 
 def _customer_text(event: Event) -> str:

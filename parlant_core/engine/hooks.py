@@ -94,7 +94,7 @@ class CompassHooks:
 async def steer(
     hooks: Sequence[Hook], context: EngineContext, payload: Any = None
 ) -> CompassHookResult:
-    """Run hooks that can hold something back. An exception fails the turn: a broken guard is shut."""
+    """Run hooks that can hold something back. A broken guard stays shut: it fails the turn."""
     for hook in hooks:
         result = await hook(context, payload, None)
         if result in (CompassHookResult.RESOLVE, CompassHookResult.BAIL):

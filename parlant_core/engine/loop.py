@@ -28,7 +28,7 @@ from parlant_core.engine.toolbox import Toolbox
 from parlant_core.models.chat import ChatMessage, ModelReply, ModelRequest, ToolSpec
 
 _RETRY_BUDGET = {Effort.MIN: 1, Effort.LOW: 2, Effort.MEDIUM: 3, Effort.HIGH: 5, Effort.MAX: 10}
-# Text this short may still turn out to be a preamble, so it is not streamed where those are dropped.
+# Text this short may yet prove to be a preamble, so it is held back where those are dropped.
 _PREAMBLE_CHARS = 80
 
 

@@ -26,8 +26,8 @@ problem is one sentence that tells the agent what to do instead; the agent will 
 attempt again. The list is empty if all is well, and matters of taste are not problems."""
 _TOOL_TASK = """\
 You check the tool calls that a support agent is about to make. It is a problem if a call breaks \
-one of the agent's rules, has an argument that neither the conversation nor a tool result supports, \
-or changes something that the customer has not clearly asked for or agreed to."""
+one of the agent's rules, has an argument that neither the conversation nor a tool result \
+supports, or changes something that the customer has not clearly asked for or agreed to."""
 _MESSAGE_TASK = """\
 You check the reply that a support agent is about to send. It is a problem if the reply breaks one \
 of the agent's rules, states a fact that neither the rules, the conversation nor a tool result \

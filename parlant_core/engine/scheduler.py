@@ -9,7 +9,7 @@ from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mapping_store import Topic, threads, timers, turns
+from mapping_store import Topic, timers, turns
 from mapping_store.events import Event
 from parlant_core import backoff, current
 from parlant_core.engine.compaction import Compacter
@@ -51,7 +51,7 @@ class Scheduler:
         self.in_background(self._fire_timers())
 
     async def stop(self, grace_seconds: float) -> None:
-        """Unfinished turns stay owed. Only running tools are waited for, since they have effects."""
+        """Unfinished turns stay owed. Only running tools get time, since they have effects."""
         self._running = False
         await self._tasks.stop()
         await self._services.tools.stop(grace_seconds)
@@ -66,8 +66,8 @@ class Scheduler:
         return await worker.turn.aside(actions) if worker and worker.turn else None
 
     async def is_live(self, session_id: str) -> bool:
-        conversation = await self._database.run(threads.conversation, session_id)
-        return not conversation or self._services.outlet.audience(conversation).live
+        snapshot = await self._database.run(turns.snapshot, session_id)
+        return EngineContext(self._services, snapshot, "").session.audience.live
 
     def _wake(self, session_id: str) -> None:
         if not self._running:

@@ -9,7 +9,7 @@ CANNED = "canned"
 NO_MODEL = """No model is configured. Choose one:
   OPENAI_API_KEY=...      or  ANTHROPIC_API_KEY=...
   AZURE_OPENAI_API_KEY=...  with  AZURE_OPENAI_ENDPOINT=...  and  PARLANT_MODEL=azure:<deployment>
-  PARLANT_MODEL=<name>  with  PARLANT_MODEL_URL=http://127.0.0.1:11434/v1  (any OpenAI-compatible server)
+  PARLANT_MODEL=<name>  with  PARLANT_MODEL_URL=http://127.0.0.1:11434/v1  (OpenAI-compatible)
   PARLANT_MODEL=canned  (no language model: canned responses only, for a first trial)"""
 
 
