@@ -1,5 +1,14 @@
-"""The email channel."""
+"""The email channel: IMAP in, SMTP out."""
 
-from parlant_adapters.email.reading import is_automated, new_text
+try:
+    from parlant_adapters.email.channel import EmailChannel
+    from parlant_adapters.email.oauth import OAuth2
+    from parlant_adapters.email.reading import is_automated, new_text
+except ModuleNotFoundError as error:
+    if (error.name or "").partition(".")[0] not in ("aioimaplib", "aiosmtplib", "selectolax"):
+        raise
+    raise ImportError(
+        f"The email channel needs {error.name}: pip install 'parlant-channels[email]'"
+    ) from error
 
-__all__ = ["is_automated", "new_text"]
+__all__ = ["EmailChannel", "OAuth2", "is_automated", "new_text"]

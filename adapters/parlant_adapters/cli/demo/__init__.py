@@ -1,0 +1,1 @@
+"""`parlant-channels demo`: the real email channel, on mail servers inside this process."""

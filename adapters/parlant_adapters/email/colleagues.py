@@ -1,0 +1,154 @@
+"""What the people who share the mailbox have sent, as operator messages."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from email.message import Message
+
+from parlant_adapters.email import threads
+from parlant_adapters.email.addressing import message_id, references
+from parlant_adapters.email.imap.feed import Cursor, Feed, Mail
+from parlant_adapters.email.imap.lookup import fingerprint, read_header
+from parlant_adapters.email.reading import addresses, parse, read_body
+from parlant_adapters.email.senders import OUR_MARK, SenderPolicy
+from parlant_core.channels import Author, InboundMessage, Inbox, Outcome, Role
+
+logger = logging.getLogger(__name__)
+
+_MAX_RECIPIENTS = 100
+_MAX_TAKEOVERS = 1_000
+
+
+@dataclass(frozen=True)
+class _Written:
+    """A colleague's mail, as far as it concerns one recipient."""
+
+    id: str
+    recipient: str
+    author: Author
+    text: str
+    message_id: str
+    references: list[str]
+
+    @property
+    def links(self) -> list[str]:
+        return threads.links(self.recipient, [*reversed(self.references), self.message_id])
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    cursor: Cursor
+    written: list[_Written]
+
+
+class Colleagues:
+    """Reads Sent ahead of the inbox, and holds each mail until the one it answers is stored."""
+
+    def __init__(self, feed: Feed, inbox: Inbox, policy: SenderPolicy, max_bytes: int) -> None:
+        self._feed = feed
+        self._inbox = inbox
+        self._policy = policy
+        self._max_bytes = max_bytes
+        self._held: dict[str, _Written] = {}
+        self._taken_over: dict[str, None] = {}
+        self._saved = feed.cursor
+        self._reading = asyncio.Lock()
+        self._read_from = -1.0
+
+    @property
+    def cursor(self) -> Cursor:
+        return self._feed.cursor
+
+    async def read(self) -> Snapshot:
+        """Catch up with Sent. Callers that wait together share one look."""
+        asked = time.perf_counter()
+        async with self._reading:
+            if self._read_from <= asked:
+                began = time.perf_counter()
+                async for mail in self._feed.new_mail(max_bytes=-1):
+                    await self._hold(mail)
+                self._read_from = began
+            return Snapshot(self._feed.cursor, [*self._held.values()])
+
+    async def store(self, snapshot: Snapshot) -> None:
+        """Store what is still held, once the inbox has been read up to the snapshot's time."""
+        for written in snapshot.written:
+            await self._store(written)
+        if snapshot.cursor != self._saved:
+            await self._inbox.save_cursor(snapshot.cursor.to_json(), self._feed.cursor_name)
+            self._saved = snapshot.cursor
+
+    async def store_ancestors(self, customer: str, ancestors: Collection[str]) -> None:
+        for written in self._held_for(customer):
+            if written.message_id in ancestors:
+                await self._store(written)
+
+    def have_answered(self, customer: str, id: str) -> bool:
+        return any(id in written.references for written in self._held_for(customer))
+
+    async def store_answers(self, customer: str, id: str) -> None:
+        for written in self._held_for(customer):
+            if id in written.references:
+                await self._store(written)
+
+    async def just_took_over(self, customer: str, thread: str) -> bool:
+        """True once for each takeover, so that the core can look at its reply again."""
+        await self.read()
+        for written in self._held_for(customer):
+            if await self._inbox.find_thread(written.links) == thread:
+                await self._store(written)
+        taken = thread in self._taken_over
+        self._taken_over.pop(thread, None)
+        return taken
+
+    def _held_for(self, customer: str) -> list[_Written]:
+        return [written for written in self._held.values() if written.recipient == customer]
+
+    async def _hold(self, mail: Mail) -> None:
+        header = read_header(mail.raw)
+        if (
+            OUR_MARK in header
+            or self._feed.backlog.holds(header, mail.received, mail.cursor.renumbered)
+            or self._policy.automation(header)
+        ):
+            return
+        name, address = next(iter(addresses(header, "From")), ("", "colleague"))
+        text = await self._text(mail, header)
+        for recipient in self._policy.recipients(header)[:_MAX_RECIPIENTS]:
+            id = f"sent {fingerprint(header)} {recipient}"
+            self._held[id] = _Written(
+                id, recipient, Author(address, name), text, message_id(header), references(header)
+            )
+
+    async def _text(self, mail: Mail, header: Message) -> str:
+        """A mail that cannot be read is a takeover all the same."""
+        raw = await self._feed.body_of(mail) if mail.size <= self._max_bytes else b""
+        try:
+            text = await asyncio.to_thread(lambda: read_body(parse(raw)).new_text)
+        except Exception as error:
+            logger.warning("Could not read the sent mail %s: %s", message_id(header), error)
+            text = ""
+        return text or "(A colleague sent a mail whose text is not available here.)"
+
+    async def _store(self, written: _Written) -> None:
+        if written.id not in self._held:
+            return
+        thread = await self._inbox.find_thread(written.links)
+        thread = thread or threads.new_thread(written.recipient, written.id)
+        outcome = await self._inbox.accept(
+            InboundMessage(
+                id=written.id,
+                thread=thread,
+                author=written.author,
+                text=written.text,
+                role=Role.OPERATOR,
+                links=[*written.links, threads.colleague_link(thread)],
+            )
+        )
+        self._held.pop(written.id, None)
+        if outcome != Outcome.IGNORED:
+            self._taken_over[thread] = None
+            if len(self._taken_over) > _MAX_TAKEOVERS:
+                del self._taken_over[next(iter(self._taken_over))]

@@ -1,0 +1,1 @@
+"""IMAP, from the socket up to a feed of new mail."""

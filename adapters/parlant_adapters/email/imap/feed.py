@@ -1,0 +1,136 @@
+"""The mail that has reached a folder since its stored cursor."""
+
+import logging
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+from parlant_adapters.email.imap.backlog import Backlog
+from parlant_adapters.email.imap.connection import Connection, Refused
+from parlant_adapters.email.imap.folder import Folder
+from parlant_adapters.email.imap.lookup import BATCH, search_date
+from parlant_adapters.email.imap.responses import Fetched
+from parlant_core.channels import Inbox
+
+logger = logging.getLogger(__name__)
+
+_RESCAN_SECONDS = 7 * 86_400
+_BATCH_BYTES = 4 * 2**20
+_WHOLE = "BODY.PEEK[]"
+_HEADER = "BODY.PEEK[HEADER]<0.262144>"
+
+
+@dataclass(frozen=True)
+class Cursor:
+    validity: int
+    uid: int
+    read_at: float
+    renumbered: bool = False
+    """Whether UIDVALIDITY has ever changed, so that old mail may pass for new."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Mail:
+    cursor: Cursor
+    """Where the feed stands once this mail is dealt with."""
+    size: int
+    received: float
+    flags: frozenset[str]
+    raw: bytes = field(repr=False)
+    """Only the header if the mail is over the size limit; empty if the server withheld it."""
+    whole: bool
+
+
+class Feed:
+    """Stores no progress itself: its reader saves each cursor together with the mail."""
+
+    def __init__(self, folder: Folder, name: str, cursor: Cursor, backlog: Backlog) -> None:
+        self._folder = folder
+        self.cursor_name = name
+        self.cursor = cursor
+        self.backlog = backlog
+
+    @classmethod
+    async def open(cls, folder: Folder, inbox: Inbox) -> Self:
+        async with folder.selected() as imap:
+            # A channel that is pointed at another mailbox makes a first start there.
+            name = f"{folder.account.username.lower()} {folder.name}"
+            if stored := await inbox.cursor(name):
+                backlog = Backlog(**await inbox.cursor(f"backlog {name}"))
+                return cls(folder, name, Cursor(**stored), backlog)
+            uids = await imap.search("ALL")
+            cursor = Cursor(imap.validity, max(uids, default=0), time.time())
+            backlog = await Backlog.survey(imap, uids)
+        await inbox.save_cursor(asdict(backlog), f"backlog {name}")
+        await inbox.save_cursor(cursor.to_json(), name)
+        return cls(folder, name, cursor, backlog)
+
+    async def new_mail(self, max_bytes: int) -> AsyncIterator[Mail]:
+        """In order of arrival. The feed moves past a mail when the next one is asked for."""
+        uids = await self._new_uids()
+        for start in range(0, len(uids), BATCH):
+            sizes = await self._fetch(uids[start : start + BATCH], "RFC822.SIZE INTERNALDATE FLAGS")
+            for group in _groups([sizes[uid] for uid in sorted(sizes)], max_bytes):
+                whole = group[0].size <= max_bytes
+                contents = await self._download([f.uid for f in group], whole)
+                for found in group:
+                    cursor = replace(self.cursor, uid=found.uid, read_at=time.time())
+                    raw = contents.pop(found.uid, b"")
+                    yield Mail(cursor, found.size, found.received, found.flags, raw, whole)
+                    self.cursor = cursor
+
+    async def body_of(self, mail: Mail) -> bytes:
+        """The whole of a mail that came as a header."""
+        return (await self._download([mail.cursor.uid], whole=True)).get(mail.cursor.uid, b"")
+
+    async def _new_uids(self) -> list[int]:
+        async with self._folder.selected() as imap:
+            if imap.validity != self.cursor.validity:
+                await self._rewind(imap)
+            # A range that starts past the end still matches the last mail.
+            found = await imap.search("UID", f"{self.cursor.uid + 1}:*")
+            return [uid for uid in found if uid > self.cursor.uid]
+
+    async def _rewind(self, imap: Connection) -> None:
+        logger.warning("The server renumbered %s; reading its recent mail again", self._folder.name)
+        last = max(await imap.search("ALL"), default=0)
+        recent = await imap.search("SINCE", search_date(self.cursor.read_at - _RESCAN_SECONDS))
+        uid = min([last + 1, *recent]) - 1
+        self.cursor = replace(self.cursor, validity=imap.validity, uid=uid, renumbered=True)
+
+    async def _download(self, uids: Sequence[int], whole: bool) -> dict[int, bytes]:
+        found = await self._fetch(uids, _WHOLE if whole else _HEADER)
+        return {uid: mail.content or b"" for uid, mail in found.items()}
+
+    async def _fetch(self, uids: Sequence[int], items: str) -> dict[int, Fetched]:
+        try:
+            async with self._folder.selected() as imap:
+                if imap.validity != self.cursor.validity:
+                    raise ConnectionError(f"{self._folder.name} was renumbered while being read")
+                found = await imap.fetch(uids, items)
+                return {uid: found[uid] for uid in uids if uid in found}
+        except Refused:
+            if len(uids) == 1:
+                return {uids[0]: Fetched(uids[0], 0, time.time(), frozenset(), None)}
+        # One damaged mail fails the whole command, and must not hold up its neighbours.
+        return {u: f for uid in uids for u, f in (await self._fetch([uid], items)).items()}
+
+
+def _groups(mails: Sequence[Fetched], max_bytes: int) -> Iterator[list[Fetched]]:
+    """Runs of mail that one command can download: all whole within a budget, or all headers."""
+    group: list[Fetched] = []
+    total = 0
+    for mail in mails:
+        whole = mail.size <= max_bytes
+        cost = mail.size if whole else 0
+        if group and (total + cost > _BATCH_BYTES or whole != (group[0].size <= max_bytes)):
+            yield group
+            group, total = [], 0
+        group.append(mail)
+        total += cost
+    if group:
+        yield group

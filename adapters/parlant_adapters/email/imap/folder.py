@@ -1,0 +1,95 @@
+"""A folder of the mailbox, with a connection that is opened whenever it is needed."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing, suppress
+
+from parlant_adapters.email.account import Account
+from parlant_adapters.email.imap.connection import Connection, Refused
+from parlant_adapters.email.imap.responses import Listed, encode_folder_name
+from parlant_core import SetupError
+
+# Routers forget a quiet connection long before the 29 minutes that IMAP allows.
+RENEW_IDLE_SECONDS = 240
+
+_SENT_NAMES = (
+    *("Sent", "Sent Items", "Sent Messages", "Sent Mail", "Gesendet", "Gesendete Elemente"),
+    *("Gesendete Objekte", "Éléments envoyés", "Envoyés", "Enviados", "Elementos enviados"),
+    *("Itens Enviados", "Posta inviata", "Verzonden items", "Отправленные"),
+)
+
+
+class Folder:
+    def __init__(self, account: Account, name: str | None, setting: str) -> None:
+        """A `name` of None stands for the Sent folder, whatever this server calls it."""
+        self.account = account
+        self.name = encode_folder_name(name or "")
+        self._setting = setting
+        self._connection: Connection | None = None
+        self._in_use = asyncio.Lock()
+
+    @asynccontextmanager
+    async def selected(self) -> AsyncIterator[Connection]:
+        async with self._in_use:
+            if not (self._connection and self._connection.is_open):
+                self._connection = await self._open()
+            yield self._connection
+
+    async def reselect(self) -> None:
+        """Notice a folder that was replaced behind an open connection."""
+        async with self.selected() as imap:
+            try:
+                await imap.select(self.name)
+            except Refused:
+                imap.close()
+
+    async def watch(self, on_news: Callable[[], None]) -> None:
+        """Report possible new mail until cancelled. Returns at once on a server without IDLE.
+
+        IDLE has a connection of its own, so no mail can slip in while it pauses for a fetch.
+        """
+        with closing(await self._open()) as imap, suppress(Refused):
+            if await imap.can_idle():
+                while True:
+                    await imap.idle(RENEW_IDLE_SECONDS, on_news)
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+    async def _open(self) -> Connection:
+        imap = await Connection.open(self.account)
+        try:
+            await self._select(imap)
+        except BaseException:
+            imap.close()
+            raise
+        return imap
+
+    async def _select(self, imap: Connection) -> None:
+        try:
+            self.name = self.name or find_sent(await imap.folders()) or await _create_sent(imap)
+            await imap.select(self.name)
+        except Refused as refusal:
+            names = ", ".join(folder.name for folder in await imap.folders())
+            raise SetupError(
+                f"Cannot open the folder {self.name or 'Sent'!r}: {refusal} "
+                f"(set {self._setting} to one of: {names})"
+            ) from None
+
+
+def find_sent(folders: list[Listed]) -> str | None:
+    usable = [folder for folder in folders if "\\noselect" not in folder.flags]
+    marked = [folder for folder in usable if "\\sent" in folder.flags]
+    named = [
+        folder
+        for name in _SENT_NAMES
+        for folder in sorted(usable, key=lambda folder: len(folder.name))
+        if folder.leaf.lower() == encode_folder_name(name).lower()
+    ]
+    return next((folder.name for folder in marked + named), None)
+
+
+async def _create_sent(imap: Connection) -> str:
+    await imap.create("Sent")
+    return "Sent"

@@ -1,0 +1,97 @@
+"""Who wrote a mail, and whether the agent may answer them."""
+
+from dataclasses import dataclass
+from email.message import Message
+
+from parlant_adapters.email.addressing import deliverable, matches
+from parlant_adapters.email.authentication import Trust, Verdict, authenticate
+from parlant_adapters.email.reading import addresses, automation_reason
+
+OUR_MARK = "X-Parlant-Reply"
+"""On every mail that we send. Unlike a Message-ID, relays leave it alone."""
+
+_MAX_COPIES = 20
+
+
+class NoAnswer(Exception):
+    """The mail is set aside, for the reason in the message."""
+
+    def __init__(self, reason: str, *, needs_person: bool = False) -> None:
+        super().__init__(reason)
+        self.needs_person = needs_person
+
+
+@dataclass(frozen=True)
+class Sender:
+    address: str
+    name: str
+    verified: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class SenderPolicy:
+    public_addresses: tuple[str, ...]
+    """The main address, then its aliases: those that a reply may come from."""
+    own_addresses: frozenset[str]
+    trust: Trust | None
+    form_senders: tuple[str, ...]
+    always_answer: tuple[str, ...]
+    reply_all: bool
+
+    def sender_of(self, message: Message) -> Sender:
+        """The person to answer. Raises `NoAnswer` if there is none."""
+        authors = addresses(message, "From")
+        name, written = authors[0] if authors else ("", "")
+        address = deliverable(written) or written
+        from_form = matches(address, self.form_senders) and self._outsider(message, "Reply-To")
+        relayed = from_form or (address in self.own_addresses and self._behind_group(message))
+        if address in self.own_addresses and (OUR_MARK in message or not relayed):
+            raise NoAnswer("our own mail")
+        excepted = from_form or matches(relayed.address if relayed else address, self.always_answer)
+        if not excepted and (reason := self.automation(message)):
+            raise NoAnswer(reason)
+        if len(authors) != 1 or len(message.get_all("From", [])) != 1:
+            problem = "more than one From address" if authors else "no From address"
+            raise NoAnswer(f"the mail has {problem}", needs_person=True)
+        if not deliverable(address):
+            raise NoAnswer("the From address cannot be replied to", needs_person=True)
+        verdict = authenticate(message, address, self.trust)
+        if verdict is Verdict.FAILED:
+            raise NoAnswer("the sender failed authentication (dmarc=fail)", needs_person=True)
+        # A colon could make the address pass for a customer id of another channel.
+        return relayed or Sender(address, name, verdict is Verdict.VERIFIED and ":" not in address)
+
+    def automation(self, message: Message) -> str | None:
+        return automation_reason(message, own_addresses=self.own_addresses)
+
+    def reply_from(self, message: Message) -> str:
+        """The one of our addresses that the customer wrote to."""
+        for name in ("To", "Cc", "From", "X-Original-To", "Delivered-To"):
+            for _, address in addresses(message, name):
+                if (ours := deliverable(address)) in self.public_addresses:
+                    return str(ours)
+        return self.public_addresses[0]
+
+    def copies(self, message: Message, sender: Sender) -> list[str]:
+        """Who else gets the reply. An unverified sender cannot have us write to others."""
+        if not (self.reply_all and sender.verified):
+            return []
+        return [a for a in self.recipients(message) if a != sender.address][:_MAX_COPIES]
+
+    def recipients(self, message: Message) -> list[str]:
+        """Everyone in To and Cc but ourselves."""
+        found = [deliverable(a) for name in ("To", "Cc") for _, a in addresses(message, name)]
+        return [a for a in dict.fromkeys(found) if a and a not in self.own_addresses]
+
+    def _behind_group(self, message: Message) -> Sender | None:
+        """The author of a mail whose From a group has replaced with its own address."""
+        names = ["X-Original-From", "X-Original-Sender"]
+        if "List-Id" in message or "List-Post" in message:
+            names.append("Reply-To")
+        return next(filter(None, (self._outsider(message, name) for name in names)), None)
+
+    def _outsider(self, message: Message, header: str) -> Sender | None:
+        for name, written in addresses(message, header):
+            if (address := deliverable(written)) and address not in self.own_addresses:
+                return Sender(address, name, verified=False)
+        return None

@@ -1,0 +1,133 @@
+"""Passes the mailbox's new mail to the inbox, for as long as its connections last."""
+
+import asyncio
+import logging
+from collections import Counter
+from contextlib import suppress
+
+from parlant_adapters.email import threads
+from parlant_adapters.email.colleagues import Colleagues
+from parlant_adapters.email.imap.feed import Feed, Mail
+from parlant_adapters.email.imap.folder import Folder
+from parlant_adapters.email.senders import SenderPolicy
+from parlant_adapters.email.triage import Letter, SetAside, triage
+from parlant_core import File
+from parlant_core.channels import Author, InboundMessage, Inbox
+
+logger = logging.getLogger(__name__)
+
+_MAX_ATTEMPTS = 4
+
+
+class Watcher:
+    def __init__(
+        self,
+        received: Folder,
+        sent: Folder,
+        policy: SenderPolicy,
+        *,
+        poll_seconds: float,
+        max_bytes: int,
+    ) -> None:
+        self._folders = received, sent
+        self._policy = policy
+        self._poll_seconds = poll_seconds
+        self._max_bytes = max_bytes
+        self._failures: Counter[str] = Counter()
+        self.threads = threads.Threads()
+        self.colleagues: Colleagues | None = None
+        """None while the mailbox is not being watched."""
+        self.has_connected = False
+
+    async def run(self, inbox: Inbox) -> None:
+        received, sent = self._folders
+        feed = await Feed.open(received, inbox)
+        colleagues = Colleagues(await Feed.open(sent, inbox), inbox, self._policy, self._max_bytes)
+        self.colleagues, self.has_connected = colleagues, True
+        inbox.connected()
+        news = asyncio.Event()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for folder in self._folders:
+                    tasks.create_task(folder.watch(news.set))
+                tasks.create_task(self._follow(inbox, feed, colleagues, news))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        finally:
+            self.colleagues = None
+
+    async def _follow(
+        self, inbox: Inbox, feed: Feed, colleagues: Colleagues, news: asyncio.Event
+    ) -> None:
+        while True:
+            news.clear()
+            # Sent is read first, so whatever it answers is in the inbox by the time we look.
+            sent_so_far = await colleagues.read()
+            async for mail in feed.new_mail(self._max_bytes):
+                await self._take(inbox, feed, colleagues, mail)
+            await colleagues.store(sent_so_far)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._poll_seconds):
+                    await news.wait()
+            if not news.is_set():
+                for folder in self._folders:
+                    await folder.reselect()
+
+    async def _take(self, inbox: Inbox, feed: Feed, colleagues: Colleagues, mail: Mail) -> None:
+        item = await triage(mail, self._policy, feed.backlog, self._max_bytes)
+        customer, message_id = item.route["to"], item.route.get("message_id", "")
+        cursor = mail.cursor.to_json()
+        if "\\answered" in mail.flags and not colleagues.have_answered(customer, message_id):
+            item = SetAside(item.id, item.route, "a colleague has answered it", needs_person=False)
+        if isinstance(item, Letter):
+            await colleagues.store_ancestors(customer, item.route["references"])
+            message = await self._message(inbox, item, mail.received)
+            try:
+                await inbox.accept(message, cursor=cursor, cursor_name=feed.cursor_name)
+            except Exception as error:
+                item = self._give_up_or_raise(item, error)
+        if isinstance(item, SetAside):
+            await inbox.skip(
+                item.id,
+                item.reason,
+                sender=customer,
+                subject=item.route.get("subject", ""),
+                address=item.route,
+                needs_person=item.needs_person,
+                cursor=cursor,
+                cursor_name=feed.cursor_name,
+            )
+        self._failures.pop(item.id, None)
+        await colleagues.store_answers(customer, message_id)
+
+    def _give_up_or_raise(self, letter: Letter, error: Exception) -> SetAside:
+        """A failure is tried again from the cursor, but one mail must not block all others."""
+        self._failures[letter.id] += 1
+        if self._failures[letter.id] < _MAX_ATTEMPTS:
+            raise error
+        logger.error("Could not store a mail from %s", letter.sender.address, exc_info=error)
+        reason = f"the mail could not be stored ({type(error).__name__})"
+        return SetAside(letter.id, letter.route, reason, needs_person=True)
+
+    async def _message(self, inbox: Inbox, letter: Letter, received: float) -> InboundMessage:
+        route, body, address = letter.route, letter.body, letter.sender.address
+        author = Author(address, route["name"], letter.sender.verified, customer_id=address)
+        thread = await self.threads.find(inbox, letter.id, route, received)
+        first = not await inbox.has_session(thread, author)
+        theirs = first and await inbox.find_thread([threads.colleague_link(thread)])
+        text = body.new_text
+        if route["subject"] and (first or not (text or body.files)):
+            text = f"Subject: {route['subject']}\n\n{text}".strip()
+        return InboundMessage(
+            id=letter.id,
+            thread=thread,
+            author=author,
+            text=text,
+            address=route,
+            attachments=[File(f.filename, f.content, f.media_type) for f in body.files],
+            public=bool(route["cc"]),
+            title=route["subject"] or None,
+            context=body.quoted if first else "",
+            links=threads.links(address, threads.ids_of(route)),
+            needs_person="the customer is answering a colleague" if theirs else None,
+        )
