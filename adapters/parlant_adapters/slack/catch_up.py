@@ -1,0 +1,179 @@
+"""Finds the messages whose events never came.
+
+Only a finished reading of history moves the cursor. Live events never do: one that arrives says
+nothing about those before it.
+"""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NoReturn
+
+from parlant_adapters.slack.api import Api, BadToken, Json
+from parlant_adapters.slack.arrivals import Arrivals
+from parlant_adapters.slack.history import THREAD_SECONDS, History
+from parlant_adapters.slack.intake import Intake
+from parlant_adapters.slack.messages import Message
+from parlant_adapters.slack.settings import Policy
+from parlant_core import SetupError
+from parlant_core.channels import Inbox
+
+logger = logging.getLogger(__name__)
+
+CLOCK_SKEW_SECONDS = 300
+ROUTINE_SECONDS = 600
+"""Events also go missing unnoticed: at a proxy that is down, or to another process's socket."""
+_FILL_SECONDS = 10
+
+
+@dataclass
+class _Gap:
+    """A time without events, and the channels and threads that have been read since."""
+
+    read: set[str] = field(default_factory=set)
+    is_open: bool = True
+
+
+class CatchUp:
+    def __init__(self, api: Api, policy: Policy, intake: Intake, inbox: Inbox) -> None:
+        self._api = api
+        self._policy = policy
+        self._intake = intake
+        self._inbox = inbox
+        self.arrivals = Arrivals(intake, inbox, self._fill_gap_before)
+        self._cursor: Json = {}
+        """All is read up to `since`, except the channels that are `behind`."""
+        self._gap = _Gap()
+        self._due = asyncio.Event()
+
+    async def start(self) -> None:
+        self._cursor = await self._inbox.cursor()
+        if not self._cursor:
+            await self._save({"since": f"{time.time():.6f}", "behind": {}})
+        await self.arrivals.resume()
+
+    def after_gap(self) -> None:
+        """Report that events arrive again."""
+        self._gap = _Gap()
+        self._due.set()
+
+    async def run(self) -> NoReturn:
+        await self._due.wait()
+        backoff = 1
+        while True:
+            self._due.clear()
+            try:
+                complete = await self._sweep(self._gap)
+            except BadToken as error:
+                raise SetupError(str(error)) from None
+            except Exception as error:
+                logger.warning("Could not catch up on Slack: %r", error)
+                complete = False
+            backoff = 1 if complete else min(backoff * 2, ROUTINE_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(ROUTINE_SECONDS if complete else backoff / 2):
+                    await self._due.wait()
+
+    async def _sweep(self, gap: _Gap) -> bool:
+        started = Decimal(f"{time.time() - CLOCK_SKEW_SECONDS:.6f}")
+        history = History(self._api, patience=ROUTINE_SECONDS)
+        channels, listed = await self._channels(history)
+        behind = {}
+        for channel, roots in channels.items():
+            since = self._since(channel)
+            try:
+                await self._replay(await history.channel(channel, since, roots), since)
+                gap.read.add(channel)
+            except BadToken:
+                raise
+            except Exception as error:
+                logger.warning("Could not catch up on Slack channel %s: %r", channel, error)
+                behind[channel] = str(since)
+        if listed:
+            since = max(started, Decimal(self._cursor["since"]))
+            await self._save({"since": str(since), "behind": behind})
+        gap.is_open = bool(behind) or not listed
+        return not gap.is_open
+
+    async def _channels(self, history: History) -> tuple[dict[str, list[str]], bool]:
+        """Where to look, with our threads there, liveliest first; and whether that is all."""
+        channels: dict[str, list[str]] = {}
+        offline = time.time() - float(self._cursor["since"])
+        for address in (await self._inbox.recent_threads(offline + THREAD_SECONDS)).values():
+            roots = channels.setdefault(address["channel"], [])
+            if address["thread_ts"]:
+                roots.append(address["thread_ts"])
+        others, listed = [*self._policy.answer_all_in, *self._cursor["behind"]], True
+        try:
+            others += await history.conversations()
+        except BadToken:
+            raise
+        except Exception as error:
+            logger.warning("Could not list the bot's Slack channels to catch up: %r", error)
+            listed = False
+        for channel in others:
+            channels.setdefault(channel, [])
+        return {id: roots for id, roots in channels.items() if self._policy.allows(id)}, listed
+
+    async def _fill_gap_before(self, live: Message) -> None:
+        """Store what the thread said during a gap ahead of a live message. Runs in its lane."""
+        gap, thread, flat = self._gap, self._intake.thread_of(live), self._intake.is_flat(live)
+        if not gap.is_open or gap.read & {live.channel, thread} or not (flat or live.is_reply):
+            return
+        history, since = History(self._api, _FILL_SECONDS), self._since(live.channel)
+        try:
+            async with asyncio.timeout(_FILL_SECONDS):
+                if flat:
+                    entries = await history.channel(live.channel, since)
+                else:
+                    entries = await history.thread(live.channel, live.root)
+            await self._replay(entries, since, before=live)
+        except Exception as error:
+            logger.warning("Slack thread %s goes on before it has caught up: %r", thread, error)
+        gap.read.add(thread)
+
+    async def _replay(
+        self, entries: list[Json], since: Decimal, before: Message | None = None
+    ) -> None:
+        """Pass history to the intake, oldest first; `before` is a message whose lane is held."""
+        screened = [await self._intake.screen(entry) for entry in entries]
+        messages = sorted(filter(None, screened), key=lambda message: message.time)
+        if not any(message.time > since for message in messages):
+            return
+        joined: defaultdict[str, dict[str, Decimal]] = defaultdict(dict)
+
+        async def note_if_stored(message: Message) -> bool:
+            if stored := await self._inbox.has_seen(self._intake.id_of(message)):
+                times = joined[self._intake.thread_of(message)]
+                times[message.user] = min(message.time, times.get(message.user, message.time))
+            return stored
+
+        unseen = [message for message in messages if not await note_if_stored(message)]
+        for message in unseen:
+            if message.time <= since or (before and message.time >= before.time):
+                continue
+            times = joined[self._intake.thread_of(message)]
+            if before:
+                await self._intake.take(message, times)
+            else:
+                await self._take_in_lane(message, times)
+            await note_if_stored(message)
+
+    async def _take_in_lane(self, message: Message, joined: dict[str, Decimal]) -> None:
+        try:
+            async with self.arrivals.lane(message):
+                await self._intake.take(message, joined)
+        except Exception:
+            # Arrivals logs the error, keeps the message on disk and tries again.
+            await self.arrivals.add(message)
+
+    def _since(self, channel: str) -> Decimal:
+        return Decimal(self._cursor["behind"].get(channel, self._cursor["since"]))
+
+    async def _save(self, cursor: Json) -> None:
+        await self._inbox.save_cursor(cursor)
+        self._cursor = cursor

@@ -1,0 +1,60 @@
+"""Reads from Slack's history what was said after a given time."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+
+from parlant_adapters.slack.api import Api, Json, Refused
+
+THREAD_SECONDS = 7 * 24 * 3600
+"""How far back to look for threads that may have new replies."""
+_GONE = {"channel_not_found", "not_in_channel", "thread_not_found"}
+_FREE_CALLS = 20
+_PAUSE_SECONDS = 2
+
+
+class History:
+    """One pass. A long one slows down, to leave part of the rate limit to live conversations."""
+
+    def __init__(self, api: Api, patience: float) -> None:
+        self._api = api
+        self._patience = patience
+        self._calls: Counter[str] = Counter()
+
+    async def conversations(self) -> list[str]:
+        """Every channel and DM that the bot is in."""
+        kinds = "public_channel,private_channel,mpim,im"
+        found = await self._all("users.conversations", "channels", types=kinds, exclude_archived=1)
+        return [channel["id"] for channel in found]
+
+    async def channel(self, channel: str, since: Decimal, roots: Iterable[str] = ()) -> list[Json]:
+        """New messages, and the whole of each thread that has one. `roots` are threads to check."""
+        oldest = since - THREAD_SECONDS
+        top = await self._all(
+            "conversations.history", "messages", channel=channel, oldest=str(oldest)
+        )
+        # History leaves replies out, but tells when each thread had its last.
+        threads = {root for root in roots if Decimal(root) <= oldest}
+        threads |= {m["ts"] for m in top if Decimal(m.get("latest_reply") or 0) > since}
+        found = [{**m, "channel": channel} for m in top if Decimal(m["ts"]) > since]
+        for root in sorted(threads):
+            found += await self.thread(channel, root)
+        return found
+
+    async def thread(self, channel: str, root: str) -> list[Json]:
+        found = await self._all("conversations.replies", "messages", channel=channel, ts=root)
+        return [{**message, "channel": channel} for message in found]
+
+    async def _all(self, method: str, field: str, **arguments: str | int) -> list[Json]:
+        found: list[Json] = []
+        try:
+            async for page in self._api.pages(method, field, patience=self._patience, **arguments):
+                found += page
+                self._calls[method] += 1
+                if self._calls[method] > _FREE_CALLS:
+                    await asyncio.sleep(_PAUSE_SECONDS)
+        except Refused as error:
+            if error.code not in _GONE:
+                raise
+        return found

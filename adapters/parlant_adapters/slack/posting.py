@@ -1,0 +1,103 @@
+"""Posts, edits and deletes replies, and finds one whose response was lost."""
+
+import logging
+from collections.abc import Sequence
+
+from parlant_adapters.slack import mrkdwn
+from parlant_adapters.slack.api import Api, BadToken, Json, Refused
+from parlant_adapters.slack.catch_up import CLOCK_SKEW_SECONDS
+from parlant_adapters.slack.installation import Installation
+from parlant_core import File, markdown
+from parlant_core.channels import Address, Receipt, Rejected, Reply
+
+logger = logging.getLogger(__name__)
+
+# chat.update takes 4,000. Bytes are the strictest count, and the rest is for an operator's name.
+_MAX_BYTES = 3_750
+_MAX_NAME_CHARS = 40
+_METADATA_TYPE = "agent_reply"
+
+
+def split(text: str) -> Sequence[str]:
+    return markdown.split(text, lambda part: len(mrkdwn.render(part).encode()) <= _MAX_BYTES)
+
+
+async def send(api: Api, reply: Reply) -> Receipt:
+    try:
+        if reply.attachments:
+            return await _upload(api, reply.address, reply.attachments)
+        posted = await api.write(
+            "chat.postMessage",
+            channel=reply.address["channel"],
+            thread_ts=reply.address.get("thread_ts"),
+            text=_text(reply),
+            unfurl_links=False,
+            unfurl_media=False,
+            metadata={"event_type": _METADATA_TYPE, "event_payload": {"key": reply.key}},
+        )
+    except BadToken as error:
+        logger.error("Replies are on hold. %s", error)
+        raise
+    return Receipt(posted["ts"])
+
+
+async def edit(api: Api, ts: str, reply: Reply) -> None:
+    # Unlike a post, an edit is by default parsed as if someone had typed it, @here and all.
+    channel = reply.address["channel"]
+    await api.write("chat.update", channel=channel, ts=ts, text=_text(reply), parse="none")
+
+
+async def delete(api: Api, ts: str, address: Address) -> None:
+    try:
+        await api.write("chat.delete", channel=address["channel"], ts=ts)
+    except Refused as error:
+        if error.code != "message_not_found":
+            raise
+
+
+async def find(api: Api, me: Installation, reply: Reply) -> Receipt | None:
+    thread_ts = reply.address.get("thread_ts")
+    async for page in api.pages(
+        "conversations.replies" if thread_ts else "conversations.history",
+        "messages",
+        channel=reply.address["channel"],
+        ts=thread_ts,
+        oldest=f"{max(reply.first_tried_at - CLOCK_SKEW_SECONDS, 0):.6f}",
+        include_all_metadata=True,
+    ):
+        for message in page:
+            if message.get("user") == me.bot_user and _carries(message, reply):
+                return Receipt(message["ts"])
+    return None
+
+
+def _carries(message: Json, reply: Reply) -> bool:
+    if not reply.attachments:
+        key = message.get("metadata", {}).get("event_payload", {}).get("key")
+        return bool(key == reply.key)
+    # An upload takes no metadata. An earlier reply may have had the same file, so mind the time.
+    shared = [(file.get("title"), file.get("size")) for file in message.get("files", ())]
+    expected = [(file.filename, len(file.content)) for file in reply.attachments]
+    return shared == expected and float(message["ts"]) >= reply.first_tried_at
+
+
+def _text(reply: Reply) -> str:
+    # The start of a streamed reply can be markup alone, and Slack refuses an empty message.
+    text = mrkdwn.render(reply.text).strip() or "…"
+    if not reply.operator:
+        return text
+    name = " ".join(reply.operator.split())[:_MAX_NAME_CHARS]
+    return f"*{mrkdwn.literal(name)}:*\n{text}"
+
+
+async def _upload(api: Api, address: Address, files: Sequence[File]) -> Receipt:
+    if empty := [file.filename for file in files if not file.content]:
+        raise Rejected(f"Slack does not take empty files: {', '.join(empty)}")
+    uploads = [{"filename": f.filename, "title": f.filename, "file": f.content} for f in files]
+    await api.attempt(
+        "the file upload",
+        lambda: api.client.files_upload_v2(
+            file_uploads=uploads, channel=address["channel"], thread_ts=address.get("thread_ts")
+        ),
+    )
+    return Receipt()
