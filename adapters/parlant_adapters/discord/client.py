@@ -1,0 +1,93 @@
+"""discord.py's client, fitted for unattended use. Every use of its internals is in this file."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import discord
+
+logger = logging.getLogger(__name__)
+
+INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
+
+
+class Events(Protocol):
+    """Called in the gateway's order, which discord.py's `on_` handlers do not keep."""
+
+    def session_started(self, client: discord.Client) -> None: ...
+
+    def server_arrived(self, guild: discord.Guild) -> None: ...
+
+    def message_arrived(self, payload: dict[str, Any]) -> None: ...
+
+
+class NoSession(ConnectionError):
+    """There is no gateway session to resume."""
+
+
+class Client(discord.Client):
+    def __init__(self) -> None:
+        # A text bot has no use for two start-up warnings about voice libraries.
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        super().__init__(
+            intents=INTENTS,
+            allowed_mentions=discord.AllowedMentions.none(),
+            max_messages=None,
+            max_ratelimit_timeout=30,
+        )
+        self.events: Events | None = None
+        self.identified_at: float | None = None
+        parsers = self._connection.parsers
+        for event, parse in parsers.items():
+            parsers[event] = self._parser(event, parse)
+
+    def _parser(self, event: str, parse: Callable[[Any], None]) -> Callable[[Any], None]:
+        def guarded(payload: Any) -> None:
+            try:
+                if event != "MESSAGE_CREATE":
+                    parse(payload)
+                if self.events:
+                    self._report(self.events, event, payload)
+            except Exception:
+                if event == "READY":
+                    raise
+                logger.exception("Passed over a malformed %s event from Discord", event)
+
+        return guarded
+
+    def _report(self, events: Events, event: str, payload: Any) -> None:
+        if event == "MESSAGE_CREATE":
+            events.message_arrived(payload)
+        elif event == "READY":
+            events.session_started(self)
+        elif event == "GUILD_CREATE":
+            guild = self.get_guild(int(payload["id"]))
+            if guild and not guild.unavailable:
+                events.server_arrived(guild)
+
+    def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:
+        # Left alone, discord.py identifies again every five seconds, whatever the allowance.
+        is_fatal = event == "disconnect" and isinstance(sys.exception(), discord.ConnectionClosed)
+        if event == "disconnect" and not is_fatal and not (self.ws and self.ws.session_id):
+            raise NoSession(f"no session with Discord's gateway ({sys.exception()!r})")
+        super().dispatch(event, *args, **kwargs)
+
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        self.identified_at = time.monotonic()
+
+    async def leave_gateway(self) -> None:
+        """Close the socket and keep the REST session, which replies may still be using."""
+        socket, self.ws = self.ws, None  # type: ignore[assignment]
+        self.events = None
+        if waiting := self._connection._ready_task:
+            waiting.cancel()
+        if socket:
+            await socket.close(code=1000)
+
+    def release_global_limit(self) -> None:
+        """A request cancelled while it waits out a global 429 would block all later ones."""
+        self.http._global_over.set()

@@ -1,0 +1,147 @@
+"""Everything the bot writes, and what each of Discord's refusals means for a reply."""
+
+from __future__ import annotations
+
+import asyncio
+import io
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+
+import aiohttp
+import discord
+
+from parlant_adapters.discord.connection import BAD_TOKEN, Connection
+from parlant_adapters.discord.render import byline, render
+from parlant_core import markdown
+from parlant_core.channels import Address, Receipt, Rejected, Reply, RetryLater
+
+logger = logging.getLogger(__name__)
+
+TYPING_SECONDS = 8.0
+_FORUM_POST_NOT_READY = 40058
+_REPLY_NEEDS_HISTORY = 160002
+
+
+def address_of(channel: int, reply_to: int | None = None) -> dict[str, str]:
+    return {"channel": str(channel)} | ({"reply_to": str(reply_to)} if reply_to else {})
+
+
+def link_to(message: int) -> str:
+    return f"message:{message}"
+
+
+async def send(connection: Connection, reply: Reply) -> Receipt:
+    try:
+        return await _post(connection, reply)
+    except Rejected as refusal:
+        if getattr(refusal.__cause__, "code", None) == _REPLY_NEEDS_HISTORY:
+            address = address_of(reply.address["channel"])
+            return await send(connection, replace(reply, address=address))
+        if not reply.attachments:
+            raise
+        logger.warning("Sending a reply without its files: %s", refusal)
+        return await send(connection, without_files(reply))
+
+
+async def edit(connection: Connection, message_id: str, reply: Reply) -> None:
+    async with _channel(connection, reply.address) as channel:
+        # Unlike `Message.edit`, this leaves link previews suppressed.
+        await channel.get_partial_message(int(message_id)).edit(content=content_of(reply))
+
+
+async def delete(connection: Connection, message_id: str, address: Address) -> None:
+    async with _channel(connection, address) as channel:
+        with suppress(discord.NotFound):
+            await channel.get_partial_message(int(message_id)).delete()
+
+
+@asynccontextmanager
+async def typing(connection: Connection, address: Address) -> AsyncIterator[None]:
+    async def keep_typing() -> None:
+        while True:
+            try:
+                async with _channel(connection, address) as channel:
+                    await channel.typing()
+            except Rejected:
+                return
+            except Exception as error:
+                logger.debug("Could not show typing: %r", error)
+            await asyncio.sleep(TYPING_SECONDS)
+
+    task = asyncio.create_task(keep_typing())
+    try:
+        yield
+    finally:
+        task.cancel()
+
+
+async def _post(connection: Connection, reply: Reply) -> Receipt:
+    content = content_of(reply)
+    async with _channel(connection, reply.address) as channel:
+        reference = None
+        if reply_to := reply.address.get("reply_to"):
+            # The ids stay strings, as Discord's schema asks.
+            reference = discord.MessageReference(
+                message_id=reply_to, channel_id=reply.address["channel"], fail_if_not_exists=False
+            )
+        message = await channel.send(
+            content or None,
+            files=[discord.File(io.BytesIO(f.content), f.filename) for f in reply.attachments],
+            nonce=reply.key,
+            reference=reference,  # type: ignore[arg-type]
+            suppress_embeds=True,
+        )
+    if content and message.content != content:
+        # A repeated nonce returns the first attempt's message, and a draft may have grown since.
+        try:
+            await edit(connection, str(message.id), reply)
+        except Rejected as refusal:
+            logger.warning("Could not bring Discord message %s up to date: %s", message.id, refusal)
+        except RetryLater as delay:
+            raise ConnectionError("the message is out, but not up to date") from delay
+    return receipt_for(message.id, reply)
+
+
+@asynccontextmanager
+async def _channel(
+    connection: Connection, address: Address
+) -> AsyncIterator[discord.PartialMessageable]:
+    """Errors that pass through unchanged are unknown outcomes."""
+    try:
+        await connection.client()
+    except Exception as error:
+        raise RetryLater(reason=f"cannot log in to Discord: {error}") from error
+    try:
+        async with connection.rest() as client:
+            yield client.get_partial_messageable(int(address["channel"]))
+    except discord.RateLimited as error:
+        raise RetryLater(error.retry_after, "Discord's rate limit") from error
+    except aiohttp.ClientConnectorError as error:
+        raise RetryLater(reason=f"cannot reach Discord: {error}") from error
+    except discord.HTTPException as error:
+        if error.status == 401:
+            raise RetryLater(60, BAD_TOKEN) from error
+        if error.status == 429:
+            after = error.response.headers.get("Retry-After")
+            raise RetryLater(float(after) if after else None, "Discord's rate limit") from error
+        if error.code == _FORUM_POST_NOT_READY:
+            raise RetryLater(reason="the forum post is not ready for replies") from error
+        if error.status < 500 and error.status != 408:
+            raise Rejected(f"Discord refused the message: {error}") from error
+        raise
+
+
+def content_of(reply: Reply) -> str:
+    text = render(reply.text)
+    return byline(reply.operator) + text if reply.operator and text else text
+
+
+def without_files(reply: Reply) -> Reply:
+    names = markdown.escape(", ".join(file.filename[:100] for file in reply.attachments))
+    return replace(reply, text=f"{reply.text}\n\n(Could not attach {names}.)", attachments=())
+
+
+def receipt_for(id: int, reply: Reply) -> Receipt:
+    return Receipt(str(id), [link_to(id)] if "reply_to" in reply.address else [])

@@ -1,0 +1,47 @@
+"""A Discord bot that looks up orders, streams its replies and hands refunds to a person.
+
+Set DISCORD_TOKEN and a model provider's key; docs/discord.md has the steps.
+DISCORD_HANDOFF_CHANNEL, if set, is the id of the channel where the team hears of handoffs.
+"""
+
+import asyncio
+import os
+
+import parlant_core as p
+from parlant_adapters.discord import DiscordChannel
+
+ORDERS = {"1042": "Shipped; arrives on Friday", "1043": "Being packed"}
+
+
+@p.tool
+async def find_order(number: str) -> p.ToolResult:
+    """Look up an order by its number."""
+    return p.ToolResult(data=ORDERS.get(number, "No such order"))
+
+
+async def main() -> None:
+    async with p.Server() as server:
+        agent = await server.create_agent(
+            id="support",
+            name="Support",
+            description="Helps with orders.",
+            output_mode=p.OutputMode.STREAM,
+        )
+        await agent.create_guideline(
+            condition="The customer asks where an order is",
+            action="Look it up and say when it arrives",
+            tools=[find_order],
+        )
+        await agent.create_guideline(
+            condition="The customer wants a refund",
+            action="Hand the conversation to a person",
+        )
+        discord = DiscordChannel.from_env()
+        team = os.environ.get("DISCORD_HANDOFF_CHANNEL")
+        await server.add_channel(
+            discord, agent=agent, handoff_to=discord.destination(team) if team else None
+        )
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
