@@ -7,6 +7,7 @@ reply. The fake shares the process, so its own work is counted; its rate limits 
 """
 
 import asyncio
+import logging
 import statistics
 import sys
 import tempfile
@@ -67,4 +68,5 @@ async def main(turns: int) -> None:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.INFO)
     asyncio.run(main(int(sys.argv[1]) if len(sys.argv) > 1 else 200))

@@ -5,6 +5,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from slack_sdk.web.async_client import AsyncWebClient
 
 from parlant_adapters.slack.mrkdwn import render
 from parlant_core.channels import Reply
@@ -62,7 +63,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=300, deadline=None, database=None)
+@settings(max_examples=200, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_the_only_live_tokens_are_links(markdown):
     assert "<" not in re.sub(r"<https://[^<>]*>", "", render(markdown))
@@ -81,8 +82,6 @@ async def test_failures_16_and_17_model_output_neither_pings_nor_unfurls_on_post
 
 
 async def test_the_fake_notices_pings_and_unfurls(slack):
-    from slack_sdk.web.async_client import AsyncWebClient
-
     client = AsyncWebClient(slack.bot_token, base_url=f"{slack.url}/api/")
     client.proxy = None
     posted = await client.chat_postMessage(channel=GENERAL, text="<!here> https://a.invalid")

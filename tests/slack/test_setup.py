@@ -2,7 +2,7 @@
 
 import json
 import logging
-import subprocess
+import runpy
 import sys
 
 import pytest
@@ -115,11 +115,13 @@ async def test_debug_logs_and_reprs_hold_no_secret(http, slack, run, caplog):
         assert secret not in shown
 
 
-def test_the_manifest_suits_either_transport():
+def test_the_manifest_suits_either_transport(monkeypatch, capsys):
     assert app_manifest()["settings"]["socket_mode_enabled"]
     url = "https://bot.invalid/channels/slack/events"
-    command = [sys.executable, "-m", "parlant_adapters.slack", "--request-url", url, "--agent-view"]
-    manifest = json.loads(subprocess.check_output(command))
+    monkeypatch.setattr(sys, "argv", ["slack", "--request-url", url, "--agent-view"])
+    with pytest.raises(SystemExit, match="0"):
+        runpy.run_module("parlant_adapters.slack", run_name="__main__")
+    manifest = json.loads(capsys.readouterr().out)
     assert not manifest["settings"]["socket_mode_enabled"]
     assert manifest["settings"]["event_subscriptions"]["request_url"] == url
     assert "assistant:write" in manifest["oauth_config"]["scopes"]["bot"]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -15,6 +16,7 @@ _SOFT_HYPHEN = "\u00ad"
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
+@lru_cache(maxsize=32)  # A part is rendered once to measure it, and again to send it.
 def render(text: str) -> str:
     return _blocks(markdown.parse(text).children, "\n\n")
 
