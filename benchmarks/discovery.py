@@ -96,16 +96,14 @@ def further_rules(count):
 @contextlib.asynccontextmanager
 async def agent_with(rules, folder):
     database_url = f"sqlite:///{folder}/benchmark.db"
-    # The default data folder, and so the vector cache, is relative to the working directory.
-    with contextlib.chdir(folder):
-        async with p.Server(model="canned", port=0, database_url=database_url) as server:
-            agent = await server.create_agent(name="Support")
-            for rule in rules:
-                await agent.create_guideline(
-                    rule["condition"], "Help with it", id=rule["id"], signals=rule["signals"]
-                )
-            yield agent
-            await server.stop()
+    async with p.Server(model="canned", port=0, database_url=database_url) as server:
+        agent = await server.create_agent(name="Support")
+        for rule in rules:
+            await agent.create_guideline(
+                rule["condition"], "Help with it", id=rule["id"], signals=rule["signals"]
+            )
+        yield agent
+        await server.stop()
 
 
 async def timed_discovery(agent, text):

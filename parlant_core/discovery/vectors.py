@@ -44,7 +44,7 @@ async def _embed(embedder: Embedder, texts: Sequence[str], like: Floats | None) 
         raise EmbedderUnavailable(
             f"The embedder {type(embedder).__name__} now returns {vectors.shape[1]} numbers for a "
             f"text, but its cached vectors have {len(like)}. Give the new model a name of its own, "
-            f"or delete {_file_name(embedder)} from the data folder."
+            f"or delete {_file_name(embedder)} from the vector cache."
         )
     return unit(vectors)
 
