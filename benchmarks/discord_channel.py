@@ -7,6 +7,7 @@ The fake Discord runs in the same process, so its work is in the figures. Its ra
 
 import argparse
 import asyncio
+import logging
 import statistics
 import tempfile
 import time
@@ -69,4 +70,5 @@ async def main(count: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--messages", type=int, default=200)
+    logging.disable(logging.INFO)
     asyncio.run(main(parser.parse_args().messages))

@@ -19,7 +19,7 @@ from parlant_adapters.discord.options import (
     read_ids,
     read_token,
 )
-from parlant_core import SetupError, markdown
+from parlant_core import SetupError
 from parlant_core.channels import Address, Destination, Finding, Inbox, Pacing, Receipt, Reply
 
 
@@ -82,8 +82,8 @@ class DiscordChannel:
     async def listen(self, inbox: Inbox) -> None:
         await listening.listen(self._connection, self._options, inbox)
 
-    def split(self, text: str, /) -> Sequence[str]:
-        return markdown.split(text, render.fits)
+    def split(self, markdown: str) -> Sequence[str]:
+        return render.split(markdown)
 
     async def send(self, reply: Reply) -> Receipt:
         receipt = await sending.send(self._connection, reply)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
 
 _MESSAGE_CHARS = 2000
+_ROUGH_CHARS = 1850
 _NAME_CHARS = 32
 _BYLINE_CHARS = 2 * _NAME_CHARS + len("****:\n")
 _ZERO_WIDTH = "\u200b"
@@ -26,10 +27,17 @@ _SPECIAL = re.compile(
 )
 
 
-def fits(part: str) -> bool:
+@lru_cache(maxsize=16)
+def split(text: str) -> tuple[str, ...]:
+    """Rendering is too slow to try every cut, so cut by length and recut only what overflows."""
+    rough = markdown.split(text, lambda part: len(part) <= _ROUGH_CHARS)
+    return tuple(part for each in rough for part in markdown.split(each, _fits))
+
+
+def _fits(part: str) -> bool:
     room = _MESSAGE_CHARS - _BYLINE_CHARS
     # Counted in UTF-16 units, the stricter reading of Discord's "characters".
-    return len(part) <= 4 * room and len(render(part).encode("utf-16-le", "replace")) <= 2 * room
+    return len(render(part).encode("utf-16-le", "replace")) <= 2 * room
 
 
 @lru_cache(maxsize=64)
