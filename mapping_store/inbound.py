@@ -135,7 +135,11 @@ def give_back(
 
 
 def skip(
-    connection: Connection, skipped: Skip, to_team: Alerts | None, position: Position | None
+    connection: Connection,
+    skipped: Skip,
+    to_team: Alerts | None,
+    position: Position | None,
+    thread: str = "",
 ) -> bool:
     """Returns whether the message is new."""
     cursors.save(connection, position)
@@ -154,7 +158,7 @@ def skip(
             skipped.address,
             about,
         )
-        _tell_sender(connection, to_team, skipped, thread="", cause=skipped.message_id)
+        _tell_sender(connection, to_team, skipped, thread=thread, cause=skipped.message_id)
     return True
 
 

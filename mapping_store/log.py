@@ -46,6 +46,8 @@ class Log:
             signal(self.connection, Topic.EVENTS, self.id)
         if self._changes:
             sessions.write(self.connection, self.id, self._changes)
+        if "mode" in self._changes:
+            signal(self.connection, Topic.EVENTS, self.id)
 
     def append(
         self,

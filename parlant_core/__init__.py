@@ -2,6 +2,7 @@
 
 from parlant_core.agents.agent import Agent
 from parlant_core.agents.journeys import END_JOURNEY, Journey, JourneyState
+from parlant_core.agents.mcp import mcp_tools
 from parlant_core.agents.options import (
     CompositionMode,
     Moderation,
@@ -136,5 +137,6 @@ __all__ = [
     "ToolContext",
     "ToolResult",
     "Weight",
+    "mcp_tools",
     "tool",
 ]

@@ -253,6 +253,8 @@ class Server(Directory):
             raise self._fatal
 
     def _main_model(self) -> ModelChoice:
+        if self._settings.model_url and not (self._model or self._settings.model):
+            raise SetupError("a model URL also needs the model's name: set PARLANT_MODEL too")
         choice = self._model or configured_model()
         if not choice:
             raise SetupError(NO_MODEL)

@@ -10,6 +10,12 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
+def being_cancelled() -> bool:
+    """Tells our own cancellation from a CancelledError that leaked out of someone else's code."""
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
 class Tasks:
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()

@@ -5,6 +5,8 @@ import pytest
 
 NEEDS = {
     "dovecot": "Dovecot (Debian's dovecot-imapd)",
+    "chromium": "Chromium on the PATH",
+    "postgres": "PostgreSQL at TEST_POSTGRES_URL",
     "download": "a model download",
     "parlant": "stock Parlant in an environment of its own",
 }

@@ -16,6 +16,7 @@ from parlant_core.channels.capabilities import Edits, FindsSent, Flags, Repeats
 from parlant_core.channels.contract import Receipt, Rejected, Reply, RetryLater
 from parlant_core.channels.parts import Part, plan
 from parlant_core.files import File
+from parlant_core.tasks import being_cancelled
 from parlant_core.text import storable
 
 logger = logging.getLogger(__name__)
@@ -145,5 +146,10 @@ class Courier:
 
 
 async def _in_time(call: Awaitable[T]) -> T:
-    async with asyncio.timeout(_CALL_TIMEOUT_SECONDS):
-        return await call
+    try:
+        async with asyncio.timeout(_CALL_TIMEOUT_SECONDS):
+            return await call
+    except asyncio.CancelledError:
+        if being_cancelled():
+            raise
+        raise ConnectionError("the channel's own call was cancelled") from None

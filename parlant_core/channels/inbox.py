@@ -57,6 +57,7 @@ class Inbox:
                 reason,
                 sender=message.author.id,
                 subject=message.title or "",
+                thread=message.thread,
                 address=message.address,
                 needs_person=message.addressed
                 or await self.has_session(message.thread, message.author),
@@ -79,6 +80,7 @@ class Inbox:
         *,
         sender: str = "",
         subject: str = "",
+        thread: str = "",
         address: Address = None,
         needs_person: bool = False,
         cursor: Any = None,
@@ -90,7 +92,7 @@ class Inbox:
         )
         alerts = self._binding.alerts if needs_person else None
         position = self._position(cursor, cursor_name)
-        if await self._database.run(inbound.skip, skipped, alerts, position):
+        if await self._database.run(inbound.skip, skipped, alerts, position, storable(thread)):
             logger.info("Channel %s skipped a message from %r: %s", self._name, sender, reason)
 
     async def give_back(

@@ -15,7 +15,7 @@ from parlant_core.channels.contract import Address
 from parlant_core.channels.delivery import Delivery
 from parlant_core.channels.inbox import Identify, Inbox
 from parlant_core.errors import SetupError
-from parlant_core.tasks import Tasks
+from parlant_core.tasks import Tasks, being_cancelled
 
 logger = logging.getLogger(__name__)
 
@@ -101,7 +101,9 @@ class Switchboard:
                 else:
                     self._on_fatal(error)
                 return
-            except Exception as error:
+            except (Exception, asyncio.CancelledError) as error:
+                if being_cancelled():
+                    raise
                 recovered = inbox.is_connected.is_set() or clock() - started > _HEALTHY_SECONDS
                 failures = 1 if recovered else failures + 1
                 inbox.is_connected.clear()

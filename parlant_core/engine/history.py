@@ -35,7 +35,7 @@ async def chat_history(context: EngineContext) -> list[ChatMessage]:
                 messages.append(ChatMessage("assistant", "", made))
                 messages.append(ChatMessage("tool", result_text(call["result"]), made))
         elif event.source == "customer":
-            text = _customer_text(event).replace(framing.tag, "")
+            text = framing.defused(_customer_text(event))
             messages.append(ChatMessage("user", text, images=images.get(event.offset, ())))
         elif event.source in _OWN_VOICE:
             messages.append(ChatMessage("assistant", event.data["message"]))

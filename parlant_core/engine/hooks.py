@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from parlant_core.engine.report import turn_logger
 from parlant_core.models.chat import ToolCall
+from parlant_core.tasks import being_cancelled
 
 if TYPE_CHECKING:
     from parlant_core.engine.context import EngineContext
@@ -112,7 +114,9 @@ async def notify(
     for hook in hooks:
         try:
             result = await hook(context, payload, error)
-        except Exception:
+        except (Exception, asyncio.CancelledError):
+            if being_cancelled():
+                raise
             turn_logger.exception("The hook %s failed", getattr(hook, "__qualname__", hook))
             continue
         if result in (CompassHookResult.RESOLVE, CompassHookResult.BAIL):

@@ -47,7 +47,11 @@ class Prefix:
     """Derived from the agent's own words, so that a customer cannot guess it and forge a note."""
 
     def note(self, text: str) -> str:
-        return f"<{self.tag}>\n{text.replace(self.tag, '')}\n</{self.tag}>" if text else ""
+        return f"<{self.tag}>\n{self.defused(text)}\n</{self.tag}>" if text else ""
+
+    def defused(self, text: str) -> str:
+        # Deleting the tag would let its two halves, typed around it, join up.
+        return text.replace(self.tag, "[removed]")
 
 
 def prefix(agent: Agent) -> Prefix:

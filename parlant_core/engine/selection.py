@@ -52,7 +52,9 @@ class Selection:
     async def prepare(self) -> None:
         context = self._context
         if self.searchable:
-            texts = [event.data["message"] for event in context.history if event.kind == "message"]
+            texts = [
+                event.data["message"] for event in context.history if event.source == "customer"
+            ]
             waiting = context.unanswered() or texts[-1:]
             earlier = texts[: len(texts) - len(waiting)][-_EARLIER_MESSAGES:]
             await self._discover("\n".join(waiting), _FOUND_PER_TURN, earlier)

@@ -17,7 +17,7 @@ from parlant_core.agents.tools import Prepared, Tool, ToolContext, ToolResult
 from parlant_core.engine.report import turn_logger
 from parlant_core.errors import NotFound
 from parlant_core.limits import MAX_TOOL_RESULT_CHARS
-from parlant_core.tasks import Tasks
+from parlant_core.tasks import Tasks, being_cancelled
 from parlant_core.text import storable
 
 if TYPE_CHECKING:
@@ -123,7 +123,10 @@ async def _execute(
         result = returned if isinstance(returned, ToolResult) else ToolResult(returned)
         files = [(storable(f.filename), f.media_type, bytes(f.content)) for f in result.attachments]
         return _as_json(result, session.handoff), files
-    except Exception as error:
+    except (Exception, asyncio.CancelledError) as error:
+        # A tool that awaits something cancelled has failed; only a shutdown cancels this task.
+        if being_cancelled():
+            raise
         if limit.expired():
             turn_logger.warning("The tool %s timed out", tool.name)
             return {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from typing import Any
@@ -21,6 +22,7 @@ from parlant_core.engine.toolbox import Toolbox
 from parlant_core.errors import NotFound, StoreError
 from parlant_core.models.chat import ModelError
 from parlant_core.notices import Notices
+from parlant_core.tasks import being_cancelled
 from parlant_core.text import storable
 
 _BAIL = CompassHookResult.BAIL
@@ -48,6 +50,10 @@ class Turn:
             return None
         except StoreError:
             raise
+        except asyncio.CancelledError:
+            if being_cancelled():
+                raise
+            return await self._fail(RuntimeError("a hook, evaluator or model cancelled itself"))
         except Exception as error:
             return await self._fail(error)
         finally:

@@ -44,7 +44,8 @@ class ProviderModel:
         # The engine retries, within the patience of the channel.
         self._settings: dict[str, Any] = {"max_retries": 0, "timeout": timeout}
         if self._hosted:
-            self._settings["cache"] = True
+            # OpenAI would otherwise keep every customer's conversation for a month.
+            self._settings |= {"cache": True, "openai_store": False}
         self._settings |= settings
 
     async def open(self, resources: AsyncExitStack) -> None:
@@ -200,12 +201,15 @@ def _hosted(name: str) -> Model:
 def _provider(name: str) -> Provider[Any]:
     """The libraries read only the environment, and our keys may be in `.env`."""
     keys = ProviderSettings.load()
+    endpoint = (keys.azure_openai_endpoint or "").rstrip("/")
+    if endpoint and not keys.openai_api_version and not endpoint.endswith("/v1"):
+        endpoint += "/openai/v1"  # Azure's unversioned API
     options: dict[str, dict[str, Any]] = {
         "openai": {"api_key": keys.openai_api_key},
         "anthropic": {"api_key": keys.anthropic_api_key},
         "azure": {
             "api_key": keys.azure_openai_api_key,
-            "azure_endpoint": keys.azure_openai_endpoint,
+            "azure_endpoint": endpoint or None,
             "api_version": keys.openai_api_version,
         },
     }

@@ -18,7 +18,7 @@ T = TypeVar("T")
 class SessionStore:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._closing = False
+        self.closing = False
 
     async def list_events(
         self,
@@ -53,6 +53,7 @@ class SessionStore:
         participant: str | None = None,
         metadata: dict[str, Any] | None = None,
         attachments: Sequence[dict[str, Any]] = (),
+        context: str = "",
         idempotency_key: str | None = None,
     ) -> Event:
         """A customer's message starts a turn. An operator's goes out on the session's channel."""
@@ -65,6 +66,8 @@ class SessionStore:
         data: dict[str, Any] = {"message": storable(text)}
         if participant:
             data["participant"] = {"id": None, "display_name": storable(participant)}
+        if context:
+            data["context"] = storable(context)
         if attachments:
             data["attachments"] = list(attachments)
         stored = await self._database.run(
@@ -79,11 +82,11 @@ class SessionStore:
             while True:
                 found = await self._database.run(read)
                 left = deadline - time.monotonic()
-                if found or left <= 0 or self._closing or not await wait_for(changed, left):
+                if found or left <= 0 or self.closing or not await wait_for(changed, left):
                     return found
                 changed.clear()
 
     def end_waits(self) -> None:
         """Return every waiting read, so that the server can stop."""
-        self._closing = True
+        self.closing = True
         self._database.signals.wake_watchers()

@@ -1,0 +1,36 @@
+"""What a client that follows many sessions needs to know of them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, select
+
+from mapping_store import cursors, sessions, tables
+from mapping_store.common import Row, new_id
+
+_table = tables.sessions
+_HEADS = select(_table.c.id, _table.c.next_offset, _table.c.mode, _table.c.resumes_on_message)
+_NAMED = _HEADS.where(_table.c.id.in_(bindparam("ids", expanding=True)))
+_STORE_ID = ("", "store id")
+
+
+def heads(connection: Connection, ids: Sequence[str]) -> Sequence[Row]:
+    return connection.execute(_NAMED, {"ids": ids}).all()
+
+
+def heads_after(connection: Connection, id: str, limit: int) -> Sequence[Row]:
+    query = _HEADS.where(_table.c.id > id).order_by(_table.c.id).limit(limit)
+    return connection.execute(query).all()
+
+
+def store_id(connection: Connection) -> str:
+    """Tells this database from any other, so that a client can tell deleted from never here."""
+    if not (id := cursors.read(connection, *_STORE_ID)):
+        id = new_id()
+        cursors.save(connection, cursors.Position(*_STORE_ID, id))
+    return str(id)
+
+
+def set_audience(connection: Connection, session_id: str, audience: dict[str, Any]) -> None:
+    state = sessions.read(connection, session_id, lock=True).state
+    sessions.write(connection, session_id, {"state": state | {"audience": audience}})

@@ -1,0 +1,72 @@
+import asyncio
+import sqlite3
+import stat
+
+import pytest
+import sqlalchemy
+import sqlmodel
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+import parlant_core as p
+from mapping_store.migrations import VERSION_TABLE
+from mapping_store.tables import Model
+from parlant_core.testing import serving
+
+
+async def test_the_migrations_build_exactly_the_declared_tables_in_a_private_file(tmp_path):
+    async with serving(tmp_path, model="canned"):
+        pass
+    engine = sqlalchemy.create_engine(f"sqlite:///{tmp_path}/parlant.db")
+    with engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, Model.metadata) == []
+    assert stat.S_IMODE((tmp_path / "parlant.db").stat().st_mode) == 0o600
+    assert not sqlmodel.SQLModel.metadata.tables
+
+
+async def test_one_failing_operation_does_not_undo_those_committed_with_it(tmp_path):
+    async with serving(tmp_path, model="canned") as server:
+        made = [server.create_customer("N", id=str(number // 2)) for number in range(40)]
+        outcomes = await asyncio.gather(*made, return_exceptions=True)
+    assert [isinstance(outcome, p.Conflict) for outcome in outcomes] == [False, True] * 20
+    async with serving(tmp_path, model="canned") as server:
+        assert [(await server.get_customer(str(n))).name for n in range(20)] == ["N"] * 20
+
+
+async def test_a_second_server_on_one_file_is_refused_with_the_reason(tmp_path):
+    async with serving(tmp_path, model="canned"):
+        with pytest.raises(p.StoreError, match="another process is using"):
+            async with serving(tmp_path, model="canned"):
+                pass
+
+
+async def test_a_store_from_a_newer_version_is_refused_untouched(tmp_path):
+    async with serving(tmp_path, model="canned"):
+        pass
+    connection = sqlite3.connect(tmp_path / "parlant.db", isolation_level=None)
+    connection.execute(f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
+    connection.close()
+    before = (tmp_path / "parlant.db").read_bytes()
+    with pytest.raises(p.StoreError, match="newer parlant-channels"):
+        async with serving(tmp_path, model="canned"):
+            pass
+    assert (tmp_path / "parlant.db").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("data.db", "not a URL"),
+        ("sqlite://", "must be a file"),
+        ("mysql://user:hunter2@127.0.0.1/db", "mysql is not supported"),
+        ("sqlite:///notes.txt", "not a database"),
+    ],
+)
+async def test_a_wrong_database_url_names_its_fault(tmp_path, monkeypatch, url, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("Some notes, long enough to fill a header. " * 9)
+    with pytest.raises(p.StoreError, match=cause) as raised:
+        async with serving(tmp_path, model="canned", database_url=url):
+            pass
+    assert "hunter2" not in str(raised.value)
