@@ -7,6 +7,7 @@ pymap and aiosmtpd run in a second process, so the CPU figures are the channel's
 
 import argparse
 import asyncio
+import logging
 import multiprocessing
 import os
 import statistics
@@ -104,6 +105,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--backlog", type=int, default=1000)
     backlog = parser.parse_args().backlog
+    logging.disable(logging.WARNING)
     ours, theirs = multiprocessing.Pipe()
     provider = multiprocessing.Process(target=run_provider, args=(theirs,), daemon=True)
     provider.start()

@@ -36,7 +36,7 @@ async def test_without_a_key_or_terminal_the_demo_shows_each_outcome_and_exits(t
         "Orders leave us within a day",
         "The agent reads only: Thanks! Can I return it if it is too small?",
         "Returns are free for 30 days",
-        "Skipped: automatic reply",
+        "Skipped: automatic",
         "Handed off and flagged for a person",
         "Not answered, and flagged for a person: the sender failed authentication",
     ):

@@ -14,7 +14,6 @@ class FaultyHost(MailHost):
     def __init__(self, address=SUPPORT):
         super().__init__(address, PASSWORD)
         self.imap_commands = []
-        self.imap_logins = 0
         self.rewrite_command = lambda line: line
         self.rewrite_response = lambda data: data
         self.smtp_tls = None

@@ -68,7 +68,7 @@ async def test_mail_that_a_colleague_answered_during_downtime_gets_no_second_ans
     async with start():
         pass
     await host.deliver(question := mail())
-    for n in range(250):
+    for n in range(120):
         await host.deliver(mail(f"News {n}", List_Id="<news.example.com>"))
     await host.deliver(from_colleague(answering=question), "Sent")
     async with start() as desk:

@@ -84,6 +84,9 @@ async def test_a_handoff_flags_the_mail_unread_and_tells_the_team(start, host):
         [notice] = await eventually(
             lambda: [r for r in host.replies if r["To"] == "team@shop.example"]
         )
+        thanks = mail("On it.", sender="team@shop.example", answering=notice)
+        await desk.outbox_closed()
+        assert "handoff notice" in (await desk.set_aside(thanks))[0]
     assert (await host.flags())[uid] == {"\\Flagged"}
     assert "wants a refund" in text_of(notice) and "Order 5567" in text_of(notice)
     assert notice["Auto-Submitted"] == "auto-generated"

@@ -37,14 +37,14 @@ async def login(dovecot, host, authority, ca_file):
 async def test_a_conversation_survives_restarts_of_dovecot_and_of_our_process(
     dovecot, login, host, tmp_path
 ):
+    def replies():
+        # A kill between a send and its record repeats the mail under the same Message-ID.
+        return [*{reply["Message-ID"]: reply for reply in host.replies}.values()]
+
     async def reply_number(n):
-        await eventually(lambda: len(host.submitted) >= n, timeout=30)
-
-        async def filed():
-            return len(await dovecot.search("ALL", SENT)) >= n
-
-        await eventually(filed)
-        return host.replies[n - 1]
+        [reply] = await eventually(lambda: replies()[n - 1 : n], timeout=30)
+        await eventually(lambda: dovecot.search(f'HEADER Message-ID "{reply["Message-ID"]}"', SENT))
+        return reply
 
     model = ScriptedModel(call("find_order", number="5567"), "Friday.", "Green.", "Yes.", "Bye.")
     await dovecot.deliver(mail("From before our time", sender="old@example.com"))
@@ -61,8 +61,9 @@ async def test_a_conversation_survives_restarts_of_dovecot_and_of_our_process(
         async with example():
             await dovecot.deliver(mail("Thank you.", answering=await reply_number(3)))
             await reply_number(4)
-    assert [text_of(reply) for reply in host.replies] == ["Friday.", "Green.", "Yes.", "Bye."]
+    assert [text_of(reply) for reply in replies()] == ["Friday.", "Green.", "Yes.", "Bye."]
     assert all(word in model.requests[-1].text for word in ("teapot", "colour", "lid", "Thank"))
+    assert len(host.submitted) <= 5
     assert await dovecot.search("SEEN") == []
     assert host.smtp_logins and all(encrypted for _, encrypted in host.smtp_logins)
 

@@ -1,6 +1,7 @@
 """Twenty-six ways in which email bots have publicly failed, each as the behaviour we want."""
 
 import logging
+from functools import partial
 
 import pytest
 
@@ -144,16 +145,22 @@ async def test_14_the_cursor_does_not_pass_a_mail_that_failed_to_be_stored(start
     assert not failures
 
 
-async def test_15_reconnecting_leaks_no_connection_and_multiplies_no_reply(start, host):
+async def test_15_reconnecting_leaks_no_connection_and_multiplies_no_reply(start, host, caplog):
+    def fail_one_fetch(due, data):
+        if due and b"OK UID FETCH" in data and due.pop():
+            return data.replace(b"OK UID FETCH", b"NO [UNAVAILABLE] UID FETCH")
+        return data
+
     async with start() as desk:
         for n in range(2):
             await eventually(lambda: len(host.imap_clients) == 4)
-            # Only one breaks, so that the channel itself has to close the others.
-            [*host.imap_clients.values()][-1].transport.abort()
+            # Only the reading connection fails, so the channel itself has to close the others.
+            host.rewrite_response = partial(fail_one_fetch, [True])
             await desk.ask(mail(sender=f"c{n}@example.com"))
         assert await desk.everyone_answered() == ["c0@example.com", "c1@example.com"]
         await eventually(lambda: len(host.imap_clients) == 4)
     await eventually(lambda: not host.imap_clients)
+    assert caplog.text.count("UNAVAILABLE") == 2
 
 
 async def test_16_a_deaf_idle_is_covered_by_polling(start, host):

@@ -58,7 +58,7 @@ async def test_a_mail_that_the_server_will_not_hand_over_is_flagged_alone(start,
 
 
 async def test_a_mail_that_can_never_be_stored_goes_to_a_person(start, host, monkeypatch):
-    monkeypatch.setattr(watcher, "_MAX_ATTEMPTS", 2)
+    monkeypatch.setattr(watcher, "_RETRY_SECONDS", 0.1)
 
     def identify(author):
         if author.id == "dana@example.com":
@@ -74,6 +74,18 @@ async def test_a_server_without_idle_is_polled(start, host):
     async with start(poll_seconds=0.1) as desk:
         await desk.ask(mail())
     assert not any(b" IDLE" in line for line in host.imap_commands)
+
+
+async def test_a_server_that_allows_two_connections_is_polled(start, host):
+    host.rewrite_response = lambda data: (
+        b"* BYE Too many connections\r\n"
+        if b"Ready" in data and len(host.imap_clients) > 2
+        else data
+    )
+    async with start(poll_seconds=0.1) as desk:
+        await desk.ask(mail())
+        await desk.ask(mail(sender="eli@example.com"))
+    assert sum(b" LOGIN " in line for line in host.imap_commands) == 2
 
 
 async def test_thousands_of_updates_at_once_break_no_connection(desk, host):

@@ -18,7 +18,7 @@ from parlant_adapters.email.imap.connection import Refused
 from parlant_adapters.email.imap.folder import Folder
 from parlant_adapters.email.imap.lookup import find_again
 from parlant_adapters.email.oauth import OAuth2
-from parlant_adapters.email.route import Route
+from parlant_adapters.email.route import Route, is_destination
 from parlant_adapters.email.senders import SenderPolicy
 from parlant_adapters.email.settings import arguments_from_env
 from parlant_adapters.email.smtp import Submitter
@@ -163,7 +163,7 @@ class EmailChannel:
         colleagues = self._watcher.colleagues
         sent_ended = colleagues.cursor if colleagues else None
         await self._submitter.submit(mail, partial(self._yield_to_colleagues, reply))
-        if "location" not in reply.address:
+        if is_destination(reply.address):
             return Receipt(mail.ids[0])
         self._watcher.threads.answered(reply.address)
         if self.save_sent:
@@ -209,7 +209,7 @@ class EmailChannel:
         self._introduced = True
 
     async def _yield_to_colleagues(self, reply: Reply) -> None:
-        if reply.operator or "location" not in reply.address:
+        if reply.operator or is_destination(reply.address):
             return
         if not (colleagues := self._watcher.colleagues):
             raise RetryLater(reason="Sent cannot be read, so a colleague may have answered")

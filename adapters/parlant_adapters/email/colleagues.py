@@ -67,7 +67,7 @@ class Colleagues:
         async with self._reading:
             if self._read_from <= asked:
                 began = time.perf_counter()
-                async for mail in self._feed.new_mail(max_bytes=-1):
+                async for mail in self._feed.new_headers():
                     await self._hold(mail)
                 self._read_from = began
             return Snapshot(self._feed.cursor, [*self._held.values()])

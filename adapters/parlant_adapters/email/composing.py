@@ -18,8 +18,8 @@ from email.mime.text import MIMEText
 from email.utils import formatdate
 
 from parlant_adapters.email.rendering import render
-from parlant_adapters.email.route import Route
-from parlant_adapters.email.senders import OUR_MARK
+from parlant_adapters.email.route import Route, is_destination
+from parlant_adapters.email.senders import NOTICE_ID_PREFIX, OUR_MARK
 from parlant_core import File
 from parlant_core.channels import Reply
 
@@ -49,9 +49,9 @@ def compose(reply: Reply, main_address: str, display_name: str) -> Outgoing:
     route: Route = reply.address
     sender, copies = route.get("reply_from", main_address), route.get("cc", [])
     domain = sender.rpartition("@")[2]
-    own_id = f"<{reply.key}@{domain}>"
+    is_notice = is_destination(route)
+    own_id = f"{NOTICE_ID_PREFIX if is_notice else '<'}{reply.key}@{domain}>"
     anchor = f"<thread.{hashlib.sha256(reply.thread.encode()).hexdigest()[:20]}@{domain}>"
-    is_notice = "location" not in route
     headers = {
         "From": _mailbox(display_name, sender),
         "To": _mailbox(route.get("name", ""), route["to"]),

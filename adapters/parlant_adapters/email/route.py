@@ -21,3 +21,7 @@ class Route(TypedDict, total=False):
     references: list[str]
     thread_index: str
     location: Location
+
+
+def is_destination(route: Route) -> bool:
+    return "location" not in route

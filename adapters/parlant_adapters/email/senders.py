@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from email.message import Message
 
-from parlant_adapters.email.addressing import deliverable, matches
+from parlant_adapters.email.addressing import deliverable, matches, references
 from parlant_adapters.email.authentication import Trust, Verdict, authenticate
 from parlant_adapters.email.reading import addresses, automation_reason
 
 OUR_MARK = "X-Parlant-Reply"
 """On every mail that we send. Unlike a Message-ID, relays leave it alone."""
+
+NOTICE_ID_PREFIX = "<parlant-notice."
 
 _MAX_COPIES = 20
 
@@ -50,6 +52,8 @@ class SenderPolicy:
         excepted = from_form or matches(relayed.address if relayed else address, self.always_answer)
         if not excepted and (reason := self.automation(message)):
             raise NoAnswer(reason)
+        if any(id.startswith(NOTICE_ID_PREFIX) for id in references(message)):
+            raise NoAnswer("it answers a handoff notice, not a customer", needs_person=True)
         if len(authors) != 1 or len(message.get_all("From", [])) != 1:
             problem = "more than one From address" if authors else "no From address"
             raise NoAnswer(f"the mail has {problem}", needs_person=True)

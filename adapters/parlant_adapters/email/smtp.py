@@ -66,7 +66,7 @@ class Submitter:
             start_tls=False,
             local_hostname=self._domain,
             timeout=_PREPARE_SECONDS,
-            tls_context=self._account.tls,
+            tls_context=self._account.tls if server.security is Security.TLS else None,
         )
 
     async def _connect(self, client: SMTP) -> None:
@@ -75,7 +75,7 @@ class Submitter:
             await client.connect()
             await client.ehlo()
             if server.security is not Security.TLS and client.supports_extension("starttls"):
-                await client.starttls()
+                await client.starttls(tls_context=self._account.tls)
                 await client.ehlo()
             elif server.security is Security.STARTTLS:
                 raise SetupError(

@@ -2,8 +2,7 @@
 
 import asyncio
 import logging
-from collections import Counter
-from contextlib import suppress
+import time
 
 from parlant_adapters.email import threads
 from parlant_adapters.email.colleagues import Colleagues
@@ -16,7 +15,7 @@ from parlant_core.channels import Author, InboundMessage, Inbox
 
 logger = logging.getLogger(__name__)
 
-_MAX_ATTEMPTS = 4
+_RETRY_SECONDS = 60
 
 
 class Watcher:
@@ -33,7 +32,7 @@ class Watcher:
         self._policy = policy
         self._poll_seconds = poll_seconds
         self._max_bytes = max_bytes
-        self._failures: Counter[str] = Counter()
+        self._failing_since: dict[str, float] = {}
         self.threads = threads.Threads()
         self.colleagues: Colleagues | None = None
         """None while the mailbox is not being watched."""
@@ -46,32 +45,35 @@ class Watcher:
         self.colleagues, self.has_connected = colleagues, True
         inbox.connected()
         news = asyncio.Event()
+        idling: list[asyncio.Task[None]] = []
         try:
-            async with asyncio.TaskGroup() as tasks:
-                for folder in self._folders:
-                    tasks.create_task(folder.watch(news.set))
-                tasks.create_task(self._follow(inbox, feed, colleagues, news))
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+            # Before IDLE, so that a failure that keeps recurring costs no logins.
+            await self._catch_up(inbox, feed, colleagues)
+            idling += [asyncio.create_task(folder.watch(news.set)) for folder in self._folders]
+            while True:
+                await self._wait(news)
+                await self._catch_up(inbox, feed, colleagues)
         finally:
             self.colleagues = None
+            for task in idling:
+                task.cancel()
+            await asyncio.gather(*idling, return_exceptions=True)
 
-    async def _follow(
-        self, inbox: Inbox, feed: Feed, colleagues: Colleagues, news: asyncio.Event
-    ) -> None:
-        while True:
-            news.clear()
-            # Sent is read first, so whatever it answers is in the inbox by the time we look.
-            sent_so_far = await colleagues.read()
-            async for mail in feed.new_mail(self._max_bytes):
-                await self._take(inbox, feed, colleagues, mail)
-            await colleagues.store(sent_so_far)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._poll_seconds):
-                    await news.wait()
-            if not news.is_set():
-                for folder in self._folders:
-                    await folder.reselect()
+    async def _wait(self, news: asyncio.Event) -> None:
+        try:
+            async with asyncio.timeout(self._poll_seconds):
+                await news.wait()
+        except TimeoutError:
+            for folder in self._folders:
+                await folder.reselect()
+        news.clear()
+
+    async def _catch_up(self, inbox: Inbox, feed: Feed, colleagues: Colleagues) -> None:
+        # Sent is read first, so whatever it answers is in the inbox by the time we look.
+        sent_so_far = await colleagues.read()
+        async for mail in feed.new_mail(self._max_bytes):
+            await self._take(inbox, feed, colleagues, mail)
+        await colleagues.store(sent_so_far)
 
     async def _take(self, inbox: Inbox, feed: Feed, colleagues: Colleagues, mail: Mail) -> None:
         item = await triage(mail, self._policy, feed.backlog, self._max_bytes)
@@ -97,13 +99,13 @@ class Watcher:
                 cursor=cursor,
                 cursor_name=feed.cursor_name,
             )
-        self._failures.pop(item.id, None)
+        self._failing_since.pop(item.id, None)
         await colleagues.store_answers(customer, message_id)
 
     def _give_up_or_raise(self, letter: Letter, error: Exception) -> SetAside:
         """A failure is tried again from the cursor, but one mail must not block all others."""
-        self._failures[letter.id] += 1
-        if self._failures[letter.id] < _MAX_ATTEMPTS:
+        now = time.monotonic()
+        if now - self._failing_since.setdefault(letter.id, now) < _RETRY_SECONDS:
             raise error
         logger.error("Could not store a mail from %s", letter.sender.address, exc_info=error)
         reason = f"the mail could not be stored ({type(error).__name__})"

@@ -14,8 +14,12 @@ from parlant_adapters.cli.demo.customers import text_of
 from parlant_adapters.cli.demo.mail_host import MailHost
 from parlant_adapters.email import new_text
 
-_PATIENCE_SECONDS = 120
+_PATIENCE_SECONDS = 300
 _LOOK_SECONDS = 0.02
+
+
+class ModelTrouble(Exception):
+    """The demo cannot go on with this model."""
 
 
 class Desk:
@@ -25,29 +29,37 @@ class Desk:
         self._server = server
 
     async def receive(self, mail: EmailMessage, caption: str) -> EmailMessage | None:
-        """Returns the reply, if there is one. Raises `TimeoutError` if nothing happens."""
+        """Returns the reply if there is one and the thread is still the agent's."""
         raw = mail.as_bytes(policy=policy.SMTP)
         self._show_mail(mail, new_text(raw), caption)
         replies, skips = len(self._host.submitted), len(await self._server.list_skipped())
         earlier = len(await self._server.list_outbox())
         uid = await self._host.deliver(raw)
-        with self._console.status("The agent is working"):
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                while not await self._is_dealt_with(skips, earlier):
-                    await asyncio.sleep(_LOOK_SECONDS)
+        await self._wait(skips, earlier)
         reply = None
         for envelope in self._host.submitted[replies:]:
             reply = message_from_bytes(envelope.original_content or b"", policy=policy.default)
             self._show_reply(reply)
         flagged = "\\Flagged" in (await self._host.flags())[uid]
-        for skipped in (await self._server.list_skipped())[skips:]:
+        entries = {str(entry.kind): entry for entry in (await self._server.list_outbox())[earlier:]}
+        if skipped := (await self._server.list_skipped())[skips:]:
             outcome = "Not answered, and flagged for a person" if flagged else "Skipped"
-            self._show_outcome(outcome, skipped.reason)
-            return reply
-        for entry in (await self._server.list_outbox())[earlier:]:
-            if flagged and entry.kind == "flag":
-                self._show_outcome("Handed off and flagged for a person", entry.text)
-        return reply
+            self._show_outcome(outcome, skipped[0].reason)
+        elif flagged:
+            self._show_outcome("Handed off and flagged for a person", entries["flag"].text)
+        # The only fixed notice that an email customer gets is the apology for a failed turn.
+        if "notice" in entries:
+            raise ModelTrouble("The model is not working.")
+        return None if flagged else reply
+
+    async def _wait(self, skips: int, earlier: int) -> None:
+        try:
+            with self._console.status("The agent is working"):
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    while not await self._is_dealt_with(skips, earlier):
+                        await asyncio.sleep(_LOOK_SECONDS)
+        except TimeoutError:
+            raise ModelTrouble(f"No answer came in {_PATIENCE_SECONDS} seconds.") from None
 
     async def _is_dealt_with(self, skips: int, earlier: int) -> bool:
         skipped = len(await self._server.list_skipped()) > skips

@@ -1,6 +1,7 @@
 """A mail provider on loopback: pymap for IMAP and aiosmtpd for SMTP. Nothing leaves the process."""
 
 import asyncio
+import ssl
 from argparse import Namespace
 from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
@@ -15,7 +16,9 @@ from pymap.imap import IMAPServer
 from pymap.parsing.message import AppendMessage
 from pymap.parsing.specials.flag import Flag
 from pymap.user import UserMetadata
+from pysasl import SASLAuth
 from pysasl.hashing import Cleartext
+from pysasl.mechanism.plain import PlainMechanism
 
 SERVER_ID = "mx.shop.example"
 """The name on this provider's Authentication-Results headers."""
@@ -56,7 +59,10 @@ class MailHost:
         """Put a mail in a folder, as it stands. Returns its UID."""
         mailbox = await self.folders.get_mailbox(folder)
         marks = frozenset(Flag(flag) for flag in flags.split())
-        return (await mailbox.append(AppendMessage(raw, at or datetime.now(UTC), marks))).uid
+        mail = await mailbox.append(AppendMessage(raw, at or datetime.now(UTC), marks))
+        # pymap's IDLE misses a change that comes while it is awake, so wake it once more.
+        asyncio.get_running_loop().call_later(0.05, mailbox._updated.set)
+        return mail.uid
 
     async def flags(self, folder: str = "INBOX") -> dict[int, set[str]]:
         mailbox = await self.folders.get_mailbox(folder)
@@ -92,6 +98,7 @@ class MailHost:
             host=None,
             port=0,
             tls_enabled=False,
+            ssl_context=ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER),
             hash_context=Cleartext(),
             demo_data=False,
             demo_user=self.address,
@@ -109,3 +116,8 @@ class _Config(Config):
     def greeting(self) -> bytes:
         # pymap's own greeting looks up this machine's name in DNS.
         return b"Ready"
+
+    @property
+    def tls_auth(self) -> SASLAuth:
+        # The default searches every installed package for plug-ins, at each connection.
+        return SASLAuth([PlainMechanism()])

@@ -1,18 +1,20 @@
 """The demo from start to end."""
 
 import asyncio
+import logging
 import secrets
 import sys
 import tempfile
 import threading
 from contextlib import suppress
+from dataclasses import replace
 
 from rich.console import Console
 from rich.markup import escape
 
 import parlant_core as p
 from parlant_adapters.cli.demo import customers, shop
-from parlant_adapters.cli.demo.desk import Desk
+from parlant_adapters.cli.demo.desk import Desk, ModelTrouble
 from parlant_adapters.cli.demo.mail_host import SERVER_ID, MailHost
 from parlant_adapters.email import EmailChannel
 from parlant_core.models import configured_model
@@ -23,6 +25,7 @@ _ENOUGH = 10_000
 
 async def run_demo() -> bool:
     """Returns whether every mail was dealt with."""
+    _log_only_trouble()
     console = Console(highlight=False)
     console.width = min(console.width, 96)
     model = configured_model()
@@ -43,8 +46,8 @@ async def run_demo() -> bool:
             _introduce(console, host, model)
             try:
                 await _play(console, Desk(console, host, server))
-            except TimeoutError:
-                console.print("[red]No answer came. Check the model's key, name and URL.")
+            except ModelTrouble as trouble:
+                console.print(f"\n[red]{trouble}[/] PARLANT_MODEL=canned runs the demo without it.")
                 return False
             finally:
                 await server.stop()
@@ -52,8 +55,15 @@ async def run_demo() -> bool:
     return True
 
 
+def _log_only_trouble() -> None:
+    for name in ("parlant_core", "parlant_adapters"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    # pymap goes on writing to a client that has left, and asyncio remarks on it.
+    logging.getLogger("asyncio").setLevel(logging.ERROR)
+
+
 def _channel(host: MailHost) -> EmailChannel:
-    return EmailChannel(
+    channel = EmailChannel(
         f"Leaf & Kettle <{host.address}>",
         host.password,
         host.imap_url,
@@ -63,11 +73,14 @@ def _channel(host: MailHost) -> EmailChannel:
         max_per_thread=_ENOUGH,
         max_per_sender=_ENOUGH,
     )
+    # A real inbox waits an hour for a failing model; someone watching a demo should not.
+    channel.pacing = replace(channel.pacing, outage_seconds=5)
+    return channel
 
 
 def _introduce(console: Console, host: MailHost, model: str | None) -> None:
     console.print(f"[bold]An agent answers {host.address}[/], the inbox of a tea shop.")
-    console.print(f"Mail:  {host.imap_url} and {host.smtp_url}, both inside this process")
+    console.print(f"Mail:  {host.imap_url} and {host.smtp_url}, in this process")
     if model and model != "canned":
         console.print(f"Model: [bold]{escape(model)}")
     else:

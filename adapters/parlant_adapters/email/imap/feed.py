@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 _RESCAN_SECONDS = 7 * 86_400
 _BATCH_BYTES = 4 * 2**20
+_FACTS = "RFC822.SIZE INTERNALDATE FLAGS"
 _WHOLE = "BODY.PEEK[]"
 _HEADER = "BODY.PEEK[HEADER]<0.262144>"
 
@@ -41,7 +42,7 @@ class Mail:
     received: float
     flags: frozenset[str]
     raw: bytes = field(repr=False)
-    """Only the header if the mail is over the size limit; empty if the server withheld it."""
+    """Only the header unless `whole`; empty if the server withheld it."""
     whole: bool
 
 
@@ -73,19 +74,30 @@ class Feed:
         """In order of arrival. The feed moves past a mail when the next one is asked for."""
         uids = await self._new_uids()
         for start in range(0, len(uids), BATCH):
-            sizes = await self._fetch(uids[start : start + BATCH], "RFC822.SIZE INTERNALDATE FLAGS")
+            sizes = await self._fetch(uids[start : start + BATCH], _FACTS)
             for group in _groups([sizes[uid] for uid in sorted(sizes)], max_bytes):
                 whole = group[0].size <= max_bytes
                 contents = await self._download([f.uid for f in group], whole)
                 for found in group:
-                    cursor = replace(self.cursor, uid=found.uid, read_at=time.time())
-                    raw = contents.pop(found.uid, b"")
-                    yield Mail(cursor, found.size, found.received, found.flags, raw, whole)
-                    self.cursor = cursor
+                    yield (mail := self._mail(found, contents.pop(found.uid, b""), whole))
+                    self.cursor = mail.cursor
+
+    async def new_headers(self) -> AsyncIterator[Mail]:
+        """Like `new_mail`, in one round trip less and with no bodies."""
+        uids = await self._new_uids()
+        for start in range(0, len(uids), BATCH):
+            headers = await self._fetch(uids[start : start + BATCH], f"{_FACTS} {_HEADER}")
+            for _, found in sorted(headers.items()):
+                yield (mail := self._mail(found, found.content or b"", whole=False))
+                self.cursor = mail.cursor
 
     async def body_of(self, mail: Mail) -> bytes:
         """The whole of a mail that came as a header."""
         return (await self._download([mail.cursor.uid], whole=True)).get(mail.cursor.uid, b"")
+
+    def _mail(self, found: Fetched, raw: bytes, whole: bool) -> Mail:
+        cursor = replace(self.cursor, uid=found.uid, read_at=time.time())
+        return Mail(cursor, found.size, found.received, found.flags, raw, whole)
 
     async def _new_uids(self) -> list[int]:
         async with self._folder.selected() as imap:

@@ -1,16 +1,21 @@
 """A folder of the mailbox, with a connection that is opened whenever it is needed."""
 
 import asyncio
+import logging
+import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager, closing
 
 from parlant_adapters.email.account import Account
 from parlant_adapters.email.imap.connection import Connection, Refused
 from parlant_adapters.email.imap.responses import Listed, encode_folder_name
 from parlant_core import SetupError
 
+logger = logging.getLogger(__name__)
+
 # Routers forget a quiet connection long before the 29 minutes that IMAP allows.
 RENEW_IDLE_SECONDS = 240
+_FIRST_PAUSE_SECONDS = 0.5
 
 _SENT_NAMES = (
     *("Sent", "Sent Items", "Sent Messages", "Sent Mail", "Gesendet", "Gesendete Elemente"),
@@ -47,11 +52,24 @@ class Folder:
         """Report possible new mail until cancelled. Returns at once on a server without IDLE.
 
         IDLE has a connection of its own, so no mail can slip in while it pauses for a fetch.
+        Its failures are not raised, since polling goes on meanwhile.
         """
-        with closing(await self._open()) as imap, suppress(Refused):
-            if await imap.can_idle():
-                while True:
-                    await imap.idle(RENEW_IDLE_SECONDS, on_news)
+        pause = _FIRST_PAUSE_SECONDS
+        while True:
+            began = time.monotonic()
+            try:
+                with closing(await self._open()) as imap:
+                    if not await imap.can_idle():
+                        return
+                    while True:
+                        await imap.idle(RENEW_IDLE_SECONDS, on_news)
+            except (ConnectionError, Refused, SetupError) as error:
+                if time.monotonic() - began > RENEW_IDLE_SECONDS:
+                    pause = _FIRST_PAUSE_SECONDS
+                logger.info("IDLE on %s resumes in %g s: %s", self.name, pause, error)
+            on_news()
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, RENEW_IDLE_SECONDS)
 
     def close(self) -> None:
         if self._connection:

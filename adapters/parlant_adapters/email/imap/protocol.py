@@ -1,6 +1,7 @@
 """aioimaplib's protocol, with the changes that a connection lasting months needs."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,8 @@ LOST = "LOST"
 
 # The library's parser recurses once for each line that it is given at a time.
 _SLICE_BYTES = 4096
+# Some servers fail to announce mail that arrives while they report another change.
+_CHANGE = re.compile(rb"\* \d+ (EXISTS|FETCH|EXPUNGE)", re.I)
 
 
 class ImapProtocol(IMAP4ClientProtocol):  # type: ignore[misc]
@@ -55,7 +58,7 @@ class ImapProtocol(IMAP4ClientProtocol):  # type: ignore[misc]
             self.incomplete_line, self.current_command = rest.data, rest.cmd
 
     def _untagged_response(self, line: bytes) -> Any:
-        if line.upper().endswith(b" EXISTS"):
+        if _CHANGE.match(line):
             self.on_news()
         return super()._untagged_response(line)
 
