@@ -52,6 +52,7 @@ MAILS: dict[str, Callable[[int], bytes]] = {
     "one long line": lambda size: mail(fill("On 3 May, a@b <", size)),
     "near attributions": lambda size: mail(fill("On 3 May 2027 at 10:15 I told you this:\n", size)),
     "near header blocks": lambda size: mail(fill("To: the shop in the high street\n", size)),
+    "near signatures": lambda size: mail(fill("Thanks,\nAnn Lee\n\nBo Chan\n", size)),
     "empty lines": lambda size: mail("Hello" + fill("\n", size // 25) + "there"),
     "nested html": lambda size: html(fill("<div>", size) + "Hello"),
     "html attributes": lambda size: html(f"<p {' '.join(f'a{n}' for n in range(size // 8))}>Hi"),

@@ -76,3 +76,54 @@ def test_a_group_is_a_list_unless_it_is_our_own_address(mail):
     message = parse(mail(**GROUP))
     assert automation_reason(message, own_addresses=OWN) is None
     assert "list" in automation_reason(message, own_addresses=["sales@shop.example"])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Hello,\n\nThank you for your email. I am out of the office until 10 May. For urgent\n"
+        "matters please contact bo@example.com.\n\nRegards,\nAnn",
+        "Ich bin bis zum 10. Mai nicht im Büro. Ihre E-Mail wird nicht weitergeleitet.",
+        "Ann Lee is no longer with Example. This mailbox is not monitored.",
+        "Hi Shop,\n\nThanks for getting in touch! This is an automatic confirmation.",
+        "The following message to <bo@example.com> was undeliverable.",
+        "Reporting-MTA: dns; mx.example.com\nAction: failed",
+    ],
+)
+@pytest.mark.parametrize("media_type", ["text/plain; charset=utf-8", "text/html; charset=utf-8"])
+def test_a_notice_without_telltale_headers_is_known_by_its_wording(mail, body, media_type):
+    content = f"<pre>{body.replace('<', '&lt;')}</pre>" if "html" in media_type else body
+    assert is_automated(mail(content, media_type)) is True
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "I am on holiday until the 10th and need the tent urgently.",
+        "I'm away until Friday, so there is no rush. If it's urgent you can call me.",
+        "I am on leave with no access to email. The blue one is fine.",
+        "Our admin is no longer with the company and we have no access to the dashboard.",
+        "Ich bin bis Montag im Urlaub, bitte erst nach meiner Rückkehr anrufen.",
+        "This is an automated reply, isn't it? I want a real person.",
+        "This is an automated message I keep getting from you.",
+        "Your message could not be delivered is all that your chat says. Why?",
+        "My email to sales@shop.example was rejected.",
+    ],
+)
+def test_a_person_who_sounds_like_a_notice_is_answered(mail, body):
+    assert is_automated(mail(body)) is False
+
+
+@pytest.mark.parametrize(
+    ("sender", "body", "automated"),
+    [
+        ("postmaster@example.com", "Can we add five seats?", False),
+        ("postmaster@example.com", "Add five seats.\n\nThanks,\nAnn", False),
+        ("postmaster@example.com", "No such user: bo@example.com. Need help?", True),
+        ("postmaster@example.com", "Your message was held.\n\nRegards,\nIT", True),
+        ("edmarch@example.com", "Add five seats.", False),
+        ("dmarc-reports@example.com", "See the file.", True),
+    ],
+)
+def test_a_person_may_write_from_an_address_like_a_robots(mail, sender, body, automated):
+    assert is_automated(mail(body, From=sender)) is automated

@@ -133,3 +133,32 @@ def test_a_forward_inside_the_history_is_history(read):
 def test_line_ends_and_a_byte_order_mark_change_nothing(mail, line_end):
     raw = b"\xef\xbb\xbf" + mail(f"Blue.\nLarge.\n\n{WROTE}\n> Which?").replace(b"\n", line_end)
     assert new_text(raw) == "Blue.\nLarge."
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        "2027-05-03 10:15 GMT+01:00 Shop Support\n> Which?",
+        "On Mon, May 03, 2027 at 10:15:00AM +0100, Shop said:\n> Which?",
+        "пн, 3 мая 2027 г., 10:15 Служба поддержки магазина <help@shop.example>:\n> Which?",
+        "Shop <help@shop.example>\n03/05/2027 10:15\n\nTo\nAnn\ncc\n\nSubject\nTeapot\n\nWhich?",
+        f"Shop ---05/03/2027 10:15:00 AM---Which\n\n{OUTLOOK}\n\nWhich?",
+        "-------- Original message --------From: Shop Date: 5/3/27 To: Ann Subject: Teapot Which?",
+        "Šalje: Shop <help@shop.example>\nPoslano: 3.5.2027 10:15\nPrima: A\nPredmet: T\nWhich?",
+        "-- REPLY ABOVE THIS LINE TO ADD A COMMENT --\nWhich?",
+        f"{WROTE}\n> {'word ' * 14}three\nworking\n> days. Which?",
+    ],
+)
+def test_rarer_mailers_history_is_moved_out_too(read, history):
+    body = read(f"Blue.\n\n{history}")
+    assert (body.new_text, body.quoted[-6:]) == ("Blue.", "Which?")
+
+
+@pytest.mark.parametrize("note", ["Hi Bo,", "Please see below."])
+def test_unmarked_history_stays_under_a_note_that_says_nothing_itself(read, note):
+    assert read(f"{note}\n\n{OUTLOOK}\n\nWhich colour? Blue").new_text.endswith("Blue")
+
+
+def test_a_short_answer_under_a_long_quoted_line_is_not_taken_for_its_tail(read):
+    body = read(f"Hi\n\n{WROTE}\n> Tell us {'which ' * 10}colour\nblue\n> Kind regards")
+    assert body.new_text.endswith("\nblue")

@@ -72,3 +72,48 @@ def test_a_signature_below_the_history_goes_but_not_a_postscript(read, last_line
     history = "On 3 May 2027, Shop wrote:\n> Hello,\n> it has shipped.\n> Regards"
     body = read(f"{MESSAGE}\n\n{history}\n\n-- \nAnn Lee\n\n{last_line}")
     assert body.new_text == f"{MESSAGE}\n\n{kept}".strip()
+
+
+@pytest.mark.parametrize(
+    ("kept", "removed"),
+    [
+        ("Terveisin\nAino Virtanen", "Myyntipäällikkö\npuh. 040 123 4567"),
+        ("Viele Grüße\ni. A. Uwe Roth", "Muster GmbH\n030 123456\n\nAmtsgericht Berlin HRB 12345"),
+        ("Thanks, Raj", "Data Engineer, Example\n+91 98765 43210"),
+        ("Ann Lee | Buyer", "Example Ltd\n0161 496 0000"),
+        ("Regards,\nAnn", "\nFacilities\n\nExample Ltd\n\nT 020 7946 0000"),
+        ("Best,\nAnn", "Buyer\nWe make tea better every day.\nwww.example.com"),
+        ("", '-- \n"Tea is a kind of patience." - Old Proverb'),
+        ("", "Sent from my Pixel. Apologies for any typos."),
+        ("", "Gesendet mit der Mail App\n<https://example.com/app>"),
+        ("", "-----BEGIN PGP SIGNATURE-----\n\niQEcBAEB\n-----END PGP SIGNATURE-----"),
+        ("", f"{NOTICE}\n\nAny views expressed are those of the author and not of the company."),
+    ],
+)
+def test_business_cards_and_taglines_go(read, kept, removed):
+    assert read(f"{MESSAGE}\n\n{kept}\n{removed}").new_text == f"{MESSAGE}\n\n{kept}".strip()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hi,\n\nThanks!\n\nNew Account Manager\nBo Chan\nbo@example.com\n555-010-2000",
+        "Add a seat for our new hire.\n\nBo Chan\nSales Manager\nbo@example.com\n555-010-2000",
+        "Correct the name on the invoice to\n\nAnn Lee\nExample Ltd",
+        "Here are my new contact details.\n\nAnn Lee\nann@new.example\n07700 900123",
+        "No refund yet.\n\nThanks,\nAnn Lee\nExample Bank Plc\nIBAN GB00 0000 0000 0000",
+        "Bitte ins Büro.\n\nViele Grüße\nAnn Lee\nMuster GmbH\nHauptstraße 1\n10115 Berlin",
+        "It broke.\n\nRegards,\nAnn\nPhotos\nhttps://example.com/a1\nhttps://example.com/a2",
+        "It broke.\n\nThanks,\nAnn Lee\nBought 03.02.2027\nDelivered 05.02.2027",
+        "Close both accounts.\n\nThanks,\nAnn\n\nann@work.example\nann@home.example",
+        "Can you quote?\n\nBest,\nAnn Lee\n\nOak Desk\nExecutive Chair",
+        "I tried twice.\n\nSent from my phone, and the spelling of my name came out wrong.",
+    ],
+)
+def test_details_that_look_like_a_business_card_stay(read, text):
+    assert read(text).new_text == text
+
+
+def test_a_mailers_signature_below_the_history_goes_whatever_it_says(read):
+    history = "On 3 May 2027, Shop wrote:\n> It has shipped."
+    assert read(f"{MESSAGE}\n\n{history}\n\n-- \nVisit my blog about tea.").new_text == MESSAGE

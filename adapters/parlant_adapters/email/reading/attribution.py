@@ -28,6 +28,7 @@ _DISPLAY_NAME = re.compile(r"(?<=\d) [^\d<.!?]++<")
 _WORD = re.compile(r"[\w'’]+")
 _ENDS_SENTENCE = re.compile(r"(?:[^\W\d]{5}\.|[!?。！？])$")
 _ENDS_IN_ADDRESS = re.compile(r"@[\w.-]++\s*+[>)\]\"]++\s*+[:：]?$")
+_ZONED_TIME = re.compile(r":\d\d(?:[AP]M)? (?:GMT|UTC)?[+-]\d\d:?\d\d,? \w")
 _MAX_WRAPPED_LINES = 4
 _MAX_PROSE_WORDS = 3
 
@@ -83,7 +84,7 @@ def _is_dated(text: str, quote_follows: bool) -> bool:
         return clock
     if not (verb or address or clock):
         return False
-    if verb and clock and quote_follows:
+    if clock and quote_follows and (verb or _names_a_sender(text)):
         # Between the time and the address stands a display name, whatever its words.
         text = _DISPLAY_NAME.sub(" <", text)
     prose = _prose_words(text, names_reader=quote_follows and clock)
@@ -95,8 +96,16 @@ def _is_dated(text: str, quote_follows: bool) -> bool:
         return prose <= (address or quote_follows) and (address or clock or quote_follows)
     if _ENDS_IN_ADDRESS.search(text):
         return prose <= ("<" in text) and (clock or quote_follows or text[0].isdigit())
+    if quote_follows and prose <= closed and _ZONED_TIME.search(text):
+        return True
     # The verb, if there is one, is in a language that the vocabulary lacks.
     return closed and clock and prose <= address and (quote_follows or (address and "<" in text))
+
+
+def _names_a_sender(text: str) -> bool:
+    name = _DISPLAY_NAME.search(text)
+    words = name[0].split()[:-1] if name else []
+    return 0 < len(words) <= 4 and words[0].istitle() and len(words[0]) > 2
 
 
 def _is_undated(text: str, quote_follows: bool) -> bool:

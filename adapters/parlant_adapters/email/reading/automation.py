@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 from email.message import Message
 
-from parlant_adapters.email.reading.characters import decode
 from parlant_adapters.email.reading.headers import addresses, header_text
-from parlant_adapters.email.reading.parts import children, content_of, media_type_of
+from parlant_adapters.email.reading.parts import children, media_type_of
 from parlant_adapters.email.reading.vocabulary import machines
+from parlant_adapters.email.reading.wording import machine_wording, opening_of, seems_typed
 
 _REPORT_TYPES = {
     "multipart/report": "delivery or feedback report",
@@ -39,6 +39,8 @@ _LIST_HEADERS = (
     "List-Id", "List-Post", "List-Unsubscribe", "List-Help", "List-Subscribe", "Mailing-List",
     "X-Mailing-List", "X-Google-Group-Id", "X-Mailman-Version", "X-ML-Name", "X-MLServer",
 )  # fmt: skip
+# A group that rewrites From keeps the real sender in the other two.
+_SENDER_HEADERS = ("From", "X-Original-From", "X-Original-Sender")
 _FIRST_WORD = re.compile(r"[\w-]*")
 _LIST_NAME = re.compile(r"[\w.+@-]+")
 _LIST_SENDER = re.compile(r"owner-[^@]*@|[^@]*-(?:bounces|owner|request)[+@]")
@@ -57,9 +59,8 @@ _AUTO_REPLY_IN_THREAD = re.compile(rf"{machines.AUTO_REPLY_SUBJECTS}\b")
 _BOUNCE_SUBJECT = re.compile(
     rf"[\[(* ]*(?:{machines.BOUNCE_SUBJECTS}|{machines.RECEIPT_SUBJECTS}\s?[:：])"
 )
-_MACHINE_OPENING = re.compile(rf"[\s*#=-]*{machines.MACHINE_OPENINGS}")
+_SHARED_MAILBOX = re.compile(machines.SHARED_MAILBOXES)
 _MAX_HEADER_CHARS = 300
-_OPENING_BYTES = 600
 
 
 def automation_reason(message: Message, *, own_addresses: Collection[str] = ()) -> str | None:
@@ -75,7 +76,7 @@ def automation_reason(message: Message, *, own_addresses: Collection[str] = ()) 
         or _declared(message, present)
         or _robot_sender(message, own)
         or _foreign_list(message, present, own)
-        or _wording(message)
+        or _wording(message, own)
     )
 
 
@@ -121,8 +122,7 @@ def _first_word(value: str) -> str:
 
 
 def _robot_sender(message: Message, own: set[str]) -> str | None:
-    # A group that rewrites From keeps the real sender in the other two.
-    for header in ("From", "X-Original-From", "X-Original-Sender"):
+    for header in _SENDER_HEADERS:
         if header not in message:
             continue
         for name, address in addresses(message, header):
@@ -165,7 +165,7 @@ def _is_own_list(message: Message, own: set[str]) -> bool:
     return any(own.intersection(_LIST_NAME.findall(_lowered(message, name))) for name in headers)
 
 
-def _wording(message: Message) -> str | None:
+def _wording(message: Message, own: set[str]) -> str | None:
     subject = _lowered(message, "Subject")
     if _AUTO_REPLY_SUBJECT.match(subject) or (
         message["In-Reply-To"] and _AUTO_REPLY_IN_THREAD.match(subject)
@@ -173,10 +173,17 @@ def _wording(message: Message) -> str | None:
         return "automatic reply (by its subject)"
     if _BOUNCE_SUBJECT.match(subject):
         return "bounce or receipt (by its subject)"
-    for part in _own_parts(message):
-        if media_type_of(part) == "text/plain" and not part.get_filename():
-            opening = decode(content_of(part)[:_OPENING_BYTES], part.get_content_charset())
-            if _MACHINE_OPENING.match(" ".join(opening.lower().split())):
-                return "automatic message (by its first words)"
-            break
-    return None
+    opening = opening_of(_own_parts(message))
+    for name in _sender_names(message, own):
+        if _SHARED_MAILBOX.fullmatch(name) and not seems_typed(opening):
+            return f"robot sender ({name})"
+    return machine_wording(opening)
+
+
+def _sender_names(message: Message, own: set[str]) -> Iterator[str]:
+    yield _lowered(message, "From").strip('"<> ')
+    for header in _SENDER_HEADERS:
+        for name, address in addresses(message, header) if header in message else ():
+            yield name.lower()
+            if address not in own:
+                yield address.rpartition("@")[0]

@@ -19,17 +19,20 @@ class Context:
     is_reply: bool
     is_forward: bool
     sender_name: frozenset[str]
+    sender_address: str
 
     @classmethod
     def of(cls, message: Message) -> "Context":
         subject = header_text(message, "Subject").lower()
         threaded = message["In-Reply-To"] or message["References"]
-        names = " ".join(name for name, _ in addresses(message, "From"))
+        senders = addresses(message, "From")[:1]
+        name, address = senders[0] if senders else ("", "")
         return cls(
             subject,
             is_reply=bool(threaded or not subject or _REPLY.match(subject)),
             is_forward=bool(_FORWARD.match(subject)),
-            sender_name=frozenset(words_of(names.lower())),
+            sender_name=frozenset(words_of(name.lower())),
+            sender_address=address,
         )
 
     def has_subject(self, quoted_subject: str) -> bool:
@@ -37,4 +40,6 @@ class Context:
 
     def names_sender(self, line: str) -> bool:
         written = set(words_of(line.lower()))
-        return bool(written) and len(written & self.sender_name) >= min(2, len(written))
+        mailbox = self.sender_address.rpartition("@")[0].replace("_", ".")
+        known = self.sender_name | set(words_of(mailbox))
+        return bool(written) and len(written & known) >= min(2, len(written))

@@ -17,6 +17,10 @@ _LEGAL_TITLE = re.compile(
 _NOT_A_FOOTER = re.compile(r"[?？]|\d{5}|\b(?:but|not|no|it|is)\b")
 # What a mail tracker's pixel leaves in the text.
 _TRACKER_DOT = "\u1427"
+_PGP_BEGIN, _PGP_END = "-----BEGIN PGP SIGNATURE-----", "-----END PGP SIGNATURE-----"
+_EXCUSE = re.compile(
+    rf"(?:[.,;]| [-–—]| \(| so\b)[^.?]{{0,20}}{signing.DEVICE_EXCUSES}[^.?,]{{0,30}}$", re.I
+)
 _MAX_DEVICE_LINE_CHARS = 120
 _MAX_NOTICE_LINES = 25
 _MAX_NOTICE_CHARS = 3_000
@@ -25,9 +29,14 @@ _MIN_NOTICE_CHARS = 100
 
 def without_footers(lines: list[str]) -> list[str]:
     kept: list[str] = []
-    index = 0
+    index, follows_notice = 0, False
     while index < len(lines):
-        length = _footer_length(lines, index) if lines[index].strip() else 0
+        length = 0
+        if lines[index].strip():
+            length = _footer_length(lines, index, follows_notice)
+            follows_notice = length > 0 and bool(
+                _LEGAL_TERM.search(" ".join(lines[index : index + length]).lower())
+            )
         if length:
             while kept and _only_introduces(kept[-1]):
                 kept.pop()
@@ -42,13 +51,20 @@ def _only_introduces(line: str) -> bool:
     return not line.strip() or bool(RULE.match(line) or _LEGAL_TITLE.fullmatch(line[:80].lower()))
 
 
-def _footer_length(lines: list[str], start: int) -> int:
+def _footer_length(lines: list[str], start: int, follows_notice: bool) -> int:
     """How many lines the footer that begins here has, or 0."""
-    if lines[start].strip() == _TRACKER_DOT or _is_device_line(lines[start]):
+    if lines[start].strip() == _TRACKER_DOT:
         return 1
+    if _is_device_line(lines[start]):
+        # The app's link may be wrapped onto the next line.
+        below = "".join(lines[start + 1 : start + 2]).strip()
+        return 2 if below.startswith("<") and LINK.fullmatch(below) else 1
+    if lines[start] == _PGP_BEGIN and _PGP_END in lines[start:]:
+        return lines.index(_PGP_END, start) + 1 - start
     opening = lines[start][:200].strip().lower()
     is_footer = bool(_FOOTER.match(opening))
-    if not (is_footer or _LEGAL_OPENING.match(opening)):
+    is_opening = bool(_LEGAL_OPENING.match(opening))
+    if not (is_footer or is_opening or follows_notice):
         return 0
     paragraph: list[str] = []
     for line in lines[start : start + _MAX_NOTICE_LINES]:
@@ -59,8 +75,11 @@ def _footer_length(lines: list[str], start: int) -> int:
             break
         paragraph.append(line)
     text = " ".join(paragraph).lower()
-    is_legal = len(text) >= _MIN_NOTICE_CHARS and len(set(_LEGAL_TERM.findall(text))) >= 2
-    return len(paragraph) if is_footer or is_legal else 0
+    terms = len(set(_LEGAL_TERM.findall(text)))
+    is_legal = len(text) >= _MIN_NOTICE_CHARS and terms >= 2
+    # A notice's later paragraphs need less evidence than its first.
+    goes_on = follows_notice and len(text) >= _MIN_NOTICE_CHARS // 2 and (is_opening or terms > 0)
+    return len(paragraph) if is_footer or is_legal or goes_on else 0
 
 
 def _continues(line: str, is_footer: bool) -> bool:
@@ -74,6 +93,7 @@ def _is_device_line(line: str) -> bool:
     if len(line) > 3 * _MAX_DEVICE_LINE_CHARS:
         return False
     text = LINK.sub("", line).replace("[", "").strip(" \t\xa0-–—_*~()[]<>.!。")
+    text = _EXCUSE.sub("", text)
     lowered = text.lower()
     if len(text) > _MAX_DEVICE_LINE_CHARS or not _SENT_FROM.fullmatch(lowered):
         return False

@@ -10,6 +10,7 @@ from parlant_adapters.email.reading.vocabulary.quoting import HEADER_LABELS
 _KINDS = {label: kind for kind, labels in HEADER_LABELS.items() for label in labels}
 _FIELD = re.compile(r"[\s*]*+([^\s:：*][^:：*]{0,24})\**\s?[:：](?!//)\**(.*)")
 _MAILBOX = re.compile(r"\S\s*(?:<|\[mailto:)[^\s@]++@")
+_NOTES_SENDER = re.compile(r"\w@[\w.-]++>?\s*+$|\w/\w++\s*+$")
 _TIMESTAMP = re.compile(r"\d{4} \d\d:\d\d:\d\d [+-]\d{4}")
 _MAX_LINES = 30
 _MAX_WRAPPED_LINES = 3
@@ -42,11 +43,21 @@ def starting_at(lines: Sequence[str], start: int, *, under_rule: bool) -> Header
             break
         else:
             fields[kind] += lines[index][:MAX_LINE_CHARS]
-    # A block in a known language begins at a known label, not at the sender's line above it.
-    known = "from" in fields or {"date", "to"} <= fields.keys()
-    if (first[0] and _is_known(fields, under_rule)) if known else _is_foreign(values):
+    # A block with a known "From" begins at a known label, not at the sender's line above it.
+    is_known = first[0] is not None and _is_known(fields, under_rule)
+    if is_known or ("from" not in fields and _is_foreign(values)):
         return HeaderBlock(end, fields.get("subject", ""))
     return None
+
+
+def bare_labels_at(lines: Sequence[str], start: int) -> bool:
+    """Whether Lotus Notes' block begins here: a sender, a time, then labels without colons."""
+    if len(lines[start]) > MAX_LINE_CHARS or not _NOTES_SENDER.search(lines[start]):
+        return False
+    below = [line[:MAX_LINE_CHARS].lower() for line in lines[start + 1 : start + _MAX_LINES]]
+    sent, *rest = [line for line in below if line.strip()] or [""]
+    labels = {_KINDS.get(line.strip()) for line in rest}
+    return bool(DATE.search(sent) and CLOCK.search(sent)) and {"to", "subject"} <= labels
 
 
 def _field(line: str) -> tuple[str | None, str] | None:

@@ -9,7 +9,7 @@ from itertools import groupby
 from parlant_adapters.email.reading import attribution, header_block
 from parlant_adapters.email.reading.attribution import MAX_LINE_CHARS
 from parlant_adapters.email.reading.context import Context
-from parlant_adapters.email.reading.lines import RULE
+from parlant_adapters.email.reading.lines import RULE, is_personal
 from parlant_adapters.email.reading.vocabulary import quoting
 
 # Lines past this many are told apart by their quote marks alone.
@@ -21,8 +21,12 @@ _NOT_A_QUOTE = re.compile(r"\s*+>(?:From |=|[$€£]?\d)")
 _TRIM = " \t\xa0-_=*#~—–<>[]:：./"
 _ORIGINAL = re.compile(quoting.ORIGINAL_MESSAGE)
 _REPLY_ABOVE = re.compile(quoting.REPLY_ABOVE)
+# Samsung Mail runs the separator, the headers and the history together.
+_RUN_ON_ORIGINAL = re.compile(rf"\s*+-{{4,}}+ ?{quoting.ORIGINAL_MESSAGE} ?-{{4,}}+\s*+\w+ ?[:：]")
 _FORWARDED = re.compile(quoting.FORWARDED_MESSAGE)
 _TITLED_RULE = re.compile(r"\s*+[-_=]{3,}+[^-_=]++[-_=]{3,}+\s*+$")
+# Lotus Notes sums the history up in a line above its header block.
+_SUMMARY = re.compile(r".{1,200}? ---\d[\d/.-]{5,9} [\d:]{4,8}(?: [AP]M)?---")
 _WRAP_WIDTH = 60
 
 
@@ -45,6 +49,18 @@ class Section:
 def sections(text: str, context: Context) -> list[Section]:
     """The body's runs of lines, in order. An empty line belongs to the run above it."""
     return list(_Splitter(text.split("\n"), context).sections())
+
+
+def _is_wrapped_tail(above: str, line: str, below: str) -> bool:
+    """Whether a relay wrapped the long quoted line above and left this piece without a mark."""
+    above = above.rstrip()
+    if len(above) < _WRAP_WIDTH or above[-1] in ".?!:)":
+        return False
+    # Quoted-printable that nobody decoded.
+    if above[-1] == "=":
+        return True
+    goes_on = below.lstrip("> ")[:1].islower()
+    return line[:1].islower() and (goes_on or not (line[-1].isalnum() or is_personal(line)))
 
 
 class _Splitter:
@@ -83,11 +99,9 @@ class _Splitter:
     def _correct_quote_mark(self, index: int) -> None:
         line = self._lines[index]
         if not self._is_quote(index):
-            if self._is_quote(index - 1) and self._is_quote(index + 1):
-                # A relay that wraps a long quoted line leaves its tail without a mark.
-                above = self._lines[index - 1].rstrip()
-                if len(above) >= _WRAP_WIDTH and above[-1] not in ".?!:)" and line[:1].islower():
-                    self._kinds[index] = Kind.QUOTE
+            is_between = self._is_quote(index - 1) and self._is_quote(index + 1)
+            if is_between and _is_wrapped_tail(*self._lines[index - 1 : index + 2]):
+                self._kinds[index] = Kind.QUOTE
         elif not self._is_quote(index - 1):
             above = self._lines[index - 1][-MAX_LINE_CHARS:] if index else ""
             ends_address = above.count("<") > above.count(">") or above.startswith("mailto:")
@@ -117,6 +131,10 @@ class _Splitter:
         ):
             block = self._block_below(index)
             self._heading(index, block.end if block else index + 1, is_certain=True)
+        elif _RUN_ON_ORIGINAL.match(line[:MAX_LINE_CHARS].lower()) or (
+            self._context.is_reply and header_block.bare_labels_at(self._lines, index)
+        ):
+            self._heading(index, index + 1, is_certain=True)
         elif not self._header_block(index):
             self._attribution(index)
 
@@ -129,7 +147,7 @@ class _Splitter:
     def _header_block(self, index: int) -> bool:
         above = self._above(index)
         over = self._lines[above] if above >= self._floor else ""
-        under_rule = bool(RULE.match(over) or _TITLED_RULE.match(over))
+        under_rule = bool(RULE.match(over) or _TITLED_RULE.match(over) or _SUMMARY.match(over))
         block = header_block.starting_at(self._lines, index, under_rule=under_rule)
         if block is None:
             return False

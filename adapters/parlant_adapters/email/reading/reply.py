@@ -5,7 +5,7 @@ import re
 from parlant_adapters.email.reading.attribution import ADDRESS, CLOCK, MAX_LINE_CHARS
 from parlant_adapters.email.reading.context import Context
 from parlant_adapters.email.reading.history import Kind, Section, sections
-from parlant_adapters.email.reading.lines import is_closing, is_name
+from parlant_adapters.email.reading.lines import is_closing, is_greeting, is_name
 from parlant_adapters.email.reading.signature import is_only_signature, without_signature
 from parlant_adapters.email.reading.vocabulary.quoting import ANSWERS_INSIDE
 
@@ -19,10 +19,11 @@ def split_reply(text: str, context: Context) -> tuple[str, str]:
     """The new text, which may be empty, and the history."""
     found = [section for section in sections(text, context) if any(map(str.strip, section.lines))]
     own = [index for index, section in enumerate(found) if section.kind is Kind.OWN]
+    has_message = len(own) > 2 or (len(own) == 2 and not _is_bare_greeting(found[own[0]]))
     # A signature stands above the history or at the very end, never between inline answers.
     for index in {*own[:1], *own[-1:]}:
         lines = found[index].lines
-        is_dropped = index > own[0] and is_only_signature(lines)
+        is_dropped = index > own[0] and has_message and is_only_signature(lines)
         found[index] = Section(Kind.OWN, [] if is_dropped else without_signature(lines, context))
     answered = {index - 1 for index in own if index and _is_answer(found[index])}
     if not answered and own and _says_answers_are_inside(found[own[0]]):
@@ -49,8 +50,14 @@ def _is_answer(section: Section) -> bool:
     return bool(written) and not (is_closing(closing) and is_name(name))
 
 
+def _is_bare_greeting(section: Section) -> bool:
+    return is_greeting("\n".join(section.lines).strip())
+
+
 def _says_answers_are_inside(section: Section) -> bool:
-    return bool(_ANSWERS_INSIDE.search("\n".join(section.lines)[:_MAX_COVER_NOTE_CHARS].lower()))
+    """In so many words, or by a greeting that no message follows."""
+    note = "\n".join(section.lines)[:_MAX_COVER_NOTE_CHARS].strip().lower()
+    return _is_bare_greeting(section) or bool(_ANSWERS_INSIDE.search(note))
 
 
 def _is_pasted(section: Section, above: Section | None, context: Context) -> bool:

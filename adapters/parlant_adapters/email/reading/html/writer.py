@@ -61,7 +61,9 @@ class Writer:
             # The mailer's own signature box is written as the delimiter of plain text.
             if line == "--" and self.signature_follows:
                 line = "-- "
-            elif self.signature_follows and self._last_text.strip() != "--":
+            elif self.signature_follows and self._last_text.strip() == "--":
+                self._lines[-1] = marks + "-- "
+            elif self.signature_follows:
                 self._lines.append(marks + "-- ")
             line, self.bullet, self.signature_follows = self.bullet + line, "", False
         self._lines.append(marks + line)

@@ -8,14 +8,17 @@ NO_REPLY = any_of(r"""
     (?:nicht|keine)[-_.]?antwort(?:en)?|niet[-_.]?beantwoorden|mail(?:er)?[-_.]?daemon
     auto[-_.]?(?:reply|responder|response|mailer|confirm|notify)
 """)
+# Mail systems send from these, but now and then a person does too.
+SHARED_MAILBOXES = any_of(r"post[-_.]?master|bounces?|mail administrator")
 ROBOT_MAILBOXES = any_of(r"""
-    post[-_.]?master|daemon|mail[-_.]?delivery[-_.\w]*|mmdf|bounces?(?:[-+=_].*)?|.*-bounces?
+    daemon|mail[-_.]?delivery[-_.\w]*|mmdf|bounces?[-+=_].*|.*-bounces?
     notifications?|notify|alerts?|newsletters?|listserv|majordomo|mailman(?:-owner)?|cron|automated
-    microsoftexchange[0-9a-f]{32}|fbl|feedbackloop|scomp|.*dmarc.*
+    microsoftexchange[0-9a-f]{32}|fbl|feedbackloop|scomp
+    (?:.*[-_.+])?dmarc(?:[-_.+].*|report\w*|support)?
 """)
 ROBOT_NAMES = any_of(r"""
-    (?:internet )?mail delivery (?:sub)?(?:system|service)|mail(?:er)?[- ]daemon|mail administrator
-    cron daemon|postmaster|auto-?responder
+    (?:internet )?mail delivery (?:sub)?(?:system|service)|mail(?:er)?[- ]daemon
+    cron daemon|auto-?responder
 """)
 
 AUTO_REPLY_SUBJECTS = any_of(r"""
@@ -51,24 +54,80 @@ BOUNCE_SUBJECTS = any_of(r"""
     delivery (?:failure|notification): (?:user |delivery has )|message delivery (?:has )?fail
     (?:email feedback|abuse|arf) report for|complaint about message from \d
     report domain: \S+ submitter:|there was an error sending your mail
+    your message to \S+ awaits moderator approval|your e-?mail requires verification
+    (?:message|e-?mail) (?:undeliverable|not delivered)\W*$
     メール(?:エラー|送信エラー|配信エラー)|系统退信
 """)
-# How the first lines of the body begin.
-MACHINE_OPENINGS = any_of(r"""
-    this (?:(?:e-?mail|message) )?is an? (?:auto(?:matic(?:ally)?|mated)?)[- ]?
-        (?:generated |created )?(?:reply|response|message|e-?mail|notification|delivery)
-    this (?:e-?mail|message) (?:was|is|has been) (?:created |generated |sent )automatically
-    this (?:e-?mail|message) (?:was|is|has been) automatically (?:generated|created|sent)
-    (?:hi\. )?this is the (?:\S+ program|mail (?:delivery )?(?:system|agent)) at\b
-    the original message was received at
+# The lists below are matched against single sentences of the body.
+COURTESIES = any_of(r"""
+    (?:thanks?(?: you)?|many thanks|(?:vielen |herzlichen )?danke?|(?:je vous re)?merci|(?:muchas )?
+        gracias|obrigad[oa]|agradeço|grazie|bedankt|dank|tack|takk?|kiitos|dziękuję|спасибо)
+        (?: \w+){0,3} (?:e-?mail|mail|message|nachricht|courriel|mensaje|correo|mensagem|messaggio
+        |bericht|mejl|besked|viesti\w*|wiadomość|письмо|contact\w*|reaching out|getting in touch
+        |writing|patience|understanding|verständnis|compréhension)(?: [\w-]+){0,3}
+    happy (?:holidays|new year)|merry christmas
+""")
+BOUNCE_OPENINGS = any_of(r"""
+    this is the (?:\S+ program|mail (?:delivery )?(?:system|agent)) at\b
+    the original message was received at|reporting-mta: dns;|final-recipient: rfc822;
     delivery (?:has failed )?to (?:the following|these) recipients?
     the following address(?:es|\(es\))? (?:had|failed)
-    (?:we['’]re )?sorry(?: to have to inform you that|,) (?:we were unable to deliver your message
-        |your message could not be)
-    your (?:message|e-?mail|mail) (?:to \S+@\S+ )?(?:could not|couldn['’]t|cannot) be delivered
+    (?:(?:i['’]m|we['’]re) )?sorry(?: to have to inform you that|,) (?:we were unable to deliver
+        [ ]your message|your message could not be)
+    (?:your|the following|a) (?:message|e-?mail|mail) (?:(?:that )?you sent )?(?:to \S+@\S+ )?
+        (?:(?:could not|couldn['’]t|cannot) be delivered|was undeliverable)
+    (?:your (?:message|e-?mail)|(?:the|a) (?:message|e-?mail) you sent) to \S+@\S+
+        [ ](?:was|has been) (?:blocked|rejected|quarantined|delayed|not delivered)
+""")
+MACHINE_OPENINGS = any_of(r"""
+    (?:please note(?: that|:|,)? )?this (?:(?:e-?mail|message) )?is an?
+        [ ](?:auto(?:matic(?:ally)?|mated)?|system)[- ]?(?:generated |created )?
+        (?:reply|response|message|e-?mail|notification|delivery|acknowledg|confirmation)
+        (?! (?:(?:that |which )?i|we|you|from you)\b)
+    this (?:e-?mail|message) (?:was|is|has been) (?:created |generated |sent )automatically
+    this (?:e-?mail|message) (?:was|is|has been) automatically (?:generated|created|sent)
     this is an? (?:e-?mail |spf/dkim/dmarc )?(?:abuse|authentication failure|feedback) report
+    i apologi[sz]e for this automatic reply|i['’]m protecting myself from receiving junk
+    the message you sent requires that you verify
+    your (?:support )?(?:request|ticket|case) \S*\d\S* has been (?:received|created|logged) and\b
     dies ist eine automatisch\w* (?:\w+ )?(?:antwort|nachricht|e-mail)
     diese (?:e-mail|nachricht) wurde automatisch|ceci est une? (?:réponse|message) automatique
     est[ae] (?:es|é) u[nm]a? (?:\w+ )automátic[oa]|questa è una risposta automatica
     dit is een automatisch|это автоматическ|このメールは自動
+""")
+ABSENCES = any_of(r"""
+    out of (?:the )?office|\b(?:am|['’]m|be|currently) (?:currently )?(?:away|travell?ing)\b
+    \bon (?:\w+ )?(?:leave|vacation|holidays?|sabbatical)\b|office (?:is|will be) closed
+    no longer (?:with|works?|working|employed)|ha(?:s|ve) left the company
+    this (?:e-?mail )?(?:address|mailbox) is no longer
+    nicht im (?:büro|haus)|außer haus|abwesend|(?:im|in) (?:urlaub|elternzeit)|nicht erreichbar
+    \babsente?\b|en congés?|fuera de (?:la )?oficina|de vacaciones|\bausente\b|de férias
+    fora do escritório|fuori (?:sede|ufficio)|\bassente\b|in ferie|afwezig|niet aanwezig
+    (?:met|op) vakantie|(?:på|har) (?:semester|ferie)|\blomalla\b|na urlopie|poza biurem
+    na dovolené|в отпуске|不在にして|休暇|休假
+""")
+# What an absence notice says besides, and a customer would not: who stands in, and what
+# becomes of mail.
+ABSENCE_ARRANGEMENTS = any_of(r"""
+    (?:urgent|urgenc|urgenz|dringend|brådskande|kiireelli|piln|срочн|immediate (?:assistance|help))
+        .{0,60}(?:contact|call|reach|e-?mail|wenden|kontakt|обращ)(?!\w* (?:me|moi|mich|mij|my)\b)
+    お急ぎの(?:場合|方|ご用)|如有紧急|in my absence|(?:re)?send your (?:message|e-?mail) to
+    (?:limited|no|intermittent|without) access to (?:my )?(?:e-?mail|inbox)|limited e-?mail access
+    (?:not|n['’]t) (?:be )?(?:being )?(?:monitored|forwarded|(?:checking|reading) (?:my )?e-?mail)
+    (?:respond|reply|answer)(?: to)? (?:your|all) (?:message|e-?mail)|get back to you as soon as
+    (?:contact|reach out to|direct your)\b(?! me).{0,60}@|nicht (?:weitergeleitet|gelesen)
+    meine vertretung|répondrai à votre|responderé a su|responderei|risponderò
+""")
+RETURN_DATES = any_of(r"""
+    (?:i(?: will|['’]ll| am|['’]m)? )?(?:be )?(?:back|return\w*)\b.*|ab .* wieder .*
+    i(?: will|['’]ll) (?:respond|reply|get back to you) (?:when|on|upon|after) .*
+    je serai de retour .*|(?:volveré|regreso|retorno|rientrerò) .*
+""")
+# A person who is away and writes about one of these wants something done.
+BUSINESS = any_of(r"""
+    \b(?:my|our|the|this) (?:order|parcel|package|invoice|payment|booking|account|appointment)
+    would like|\b(?:i|we|and) (?:need|want)\b|subscription|password|log ?in|locked
+    deliver|\bship|refund|cancel|resched|go ahead|approve|\bso please|\bbut\b|\bsend (?:it|them)\b
+    liefer|paket|bestellung|stornier|livr|colis|commande|annul|entreg|paquete|pedido|encomenda
+    consegn|pacco|ordine|bezorg|pakket|bestelling|lever|paczk|достав|заказ|配送|配達|注文|订单|发货
 """)

@@ -75,7 +75,7 @@ ORIGINAL_MESSAGE = any_of(r"""
 """)
 REPLY_ABOVE = any_of(r"""
     (?:please )?(?:(?:type|write|enter|add) (?:your )?)?(?:reply|response|respond
-        |write) above this line
+        |write) above this line(?: to (?:\w+ ){1,5}\w+)?
     original message processed by .{1,20}
     (?:please )?do not (?:write|reply|edit|type) below this line
     (?:bitte )?(?:\w+ ){1,6}(?:über|oberhalb) dieser (?:zeile|linie)(?: \w+)?
@@ -110,7 +110,7 @@ REPLY_PREFIXES = any_of("""
 ANSWERS_INSIDE = any_of(r"""
     (?:answers?|answered|replies|responses?|comments?|notes)\b[^.\n]{0,30}\b(?:below|in-?line
         |in line)\b
-    see in-?line
+    see in-?line|\A(?:.{0,30}\n+)?(?:please |pls )?see below\.?(?:\n|\Z)
     \b(?:below|answers|replies|responses|comments)\b[^.\n]{0,20} in (?:red|blue|green|bold|caps)
     (?:antworten|kommentare|anmerkungen)\b[^.\n]{0,30}\b(?:unten|im text|in rot)
     (?:réponses|commentaires)\b[^.\n]{0,30}(?:ci-dessous|dans le texte|en rouge|en bleu)

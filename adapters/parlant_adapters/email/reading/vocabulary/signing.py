@@ -2,11 +2,18 @@
 
 from parlant_adapters.email.reading.vocabulary import any_of, words
 
+GREETINGS = any_of("""
+    hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|hallo|guten (?:tag|morgen)
+    sehr geehrter?|lieber?|bonjour|bonsoir|madame|hola|buenos días|buenas tardes|estimad[oa]s?|olá
+    bom dia|boa tarde|prezad[oa]s?|ciao|buongiorno|salve|gentile|beste|geachte|hoi|hej|hei|moi
+    dzień dobry|witam|dobrý den|merhaba|здравствуйте|добрый день|привет
+""")
 SIGN_OFFS = any_of(r"""
     (?:(?:with |very )?(?:best|kind|kindest|warm|warmest|many) )?(?:regards|wishes|thanks)|best|br
     (?:thanks|thank you)(?: (?:and|&) (?:best |kind )?regards| again| in advance| so much
         | very much)?
     cheers|(?:yours )?(?:sincerely|faithfully|truly)(?: yours)?|yours|all the best|respectfully|rgds
+    have a (?:good|great|nice|lovely) (?:day|week|weekend|evening)|stay (?:safe|well)|speak soon
     warmly|take care|talk soon|thx|cordially
     (?:mit )?(?:(?:freundliche|beste|viele|liebe|herzliche|schöne|sonnige)[nmr]? )?gr(?:ü|u|ue)(?:ß
         |ss)(?:en?)?
@@ -16,7 +23,8 @@ SIGN_OFFS = any_of(r"""
     (?:muchas )?gracias|atenciosamente|(?:com os )?(?:melhores )?cumprimentos|obrigad[oa]|abraços?
     att|cordialmente|(?:cordiali |distinti )?saluti|grazie(?: mille)?
     (?:met )?(?:vriendelijke |hartelijke )?groet(?:en|jes)?|mvg
-    (?:med )?(?:vänliga? |venlig |vennlig |bästa |bedste |beste )?(?:hälsning(?:ar)?|hilsen|hilsner)
+    (?:med |de )?(?:vänliga? |venlig |vennlig |bästa |bedste |beste )?
+        (?:hälsning(?:ar)?|hilsen|hilsner)
     mvh|vh|kh|tack|takk?|(?:ystävällisin )?terveisin|kiitos|(?:serdecznie )?pozdrawiamy?
     z poważaniem|s pozdrav[eo]m|děkuji|üdvözlettel|üdv|köszönettel|cu (?:stimă|respect)|saygılarımla
     teşekkürler|iyi çalışmalar|salam|hormat saya|terima kasih|trân trọng|с уважением|спасибо
@@ -29,11 +37,21 @@ ROLES = any_of(r"""
     consultant|analyst|specialist|coordinator|assistant|associate|officer|executive|architect
     designer|administrator|representative|professor|editor|attorney|head of|team lead|supervisor
     recruiter|accountant|advis[eo]r|scientist|researcher|technician|secretary|department|university
+    programmer|realtor|broker|principal|lecturer|producer|strategist|planner|buyer|solicitor|counsel
+    paralegal|chair(?:man|woman)|sales|marketing|operations|purchasing|procurement|institute|college
     geschäftsführer\w*|\w*leiter(?:in)?|berater(?:in)?|vertrieb|abteilung|inhaber(?:in)?|directeur
     directrice|responsable|gérante?|ingénieure?|chargée? d\w?|chef de|fondat\w+|directora|gerente
     jefe de|diretora?|analista|direttore|responsabile|ingeniero|adviseur|vd|kierownik|dyrektor
     specjalista|директор|менеджер|руководитель|инженер|специалист|müdürü?
     inc|llc|llp|ltd|limited|corp|corporation|company|gmbh|sarl|sas|srl|plc|pty|b\.v|s\.a|ооо
+    s\.r\.l|s\.p\.a|s\.l|s\.r\.o|sp\. z o|ltda|a/s
+""")
+# Lines that only a company's signature holds.
+CARD_PHRASES = any_of(r"""
+    (?:follow|like|find|visit|connect with) (?:us|me) (?:on|at)\b|\[(?:image:|cid:)|\bpronouns:
+    (?:book|schedule) (?:a |some )?(?:meeting|call|time|demo)\b.*http|registered (?:office|in \w)
+    sitz der gesellschaft|amtsgericht|registergericht|handelsregister|\bhrb ?\d|capital social
+    folgen sie uns|suivez-nous|síguenos
 """)
 ROLES_UNSPACED = any_of("株式会社|有限会社|有限公司|经理|經理|部長|課長|주식회사")
 
@@ -41,6 +59,7 @@ SENT_FROM = any_of(r"""
     (?:this (?:e-?mail|message) was )?sent (?:securely )?(?:from|via|with|using|on)\b.*
     (?:get|download|obtenir|télécharger|obtener|obter|baixar|ottieni|scarica|hent|få|skaffa|hämta
         |hanki|pobierz|získat|скачайте) (?:outlook|bluemail|typeapp) .*
+    yahoo mail ?: .*
     outlook (?:für|voor) \w+(?: \w+)?|from my \w+(?: \d+)?|provenance : courrier .*
     (?:diese (?:nachricht|e-mail) wurde )?(?:von|mit) .* (?:gesendet|versendet|verschickt)
     gesendet (?:von|mit|über) .*|envoyé (?:de|depuis|à partir|avec|via)\b.*|enviat des .*
@@ -57,17 +76,25 @@ SENT_FROM = any_of(r"""
 DEVICES = any_of(r"""
     phone|ipad|ipod|android|blackberry|samsung|galaxy|huawei|xiaomi|xperia|pixel|nokia|htc|motorola
     alcatel|oppo|oneplus|nexus|kindle|\blg\b|\bios\b|windows|tablet|mobil|móvil|móvel|\bcell|celular
-    device|handy|telef[oó]n|téléphone|appareil|dispositivo|puhelim|телефон|смартфон|мобильн
+    device|handy|tel[eé]f[oó]n|téléphone|appareil|dispositivo|puhelim|телефон|смартфон|мобильн
     手机|手機|邮箱|갤럭시|outlook|yahoo|\baol\b|proton|thunderbird|spark|superhuman|gmail|\w\wmail\b
     mail (?:for|on|für|pour|app)\b|(?:apple|k-9|zoho|edison|canary) mail|mail\.ru|яндекс|mailbox
     app\b|gmx|web\.de|sparrow|mailspring|mailbird|acompli
 """)
 DEVICE_LINE_FILLERS = words("""
     sent|from|with|using|this|email|mail|message|securely|secure|download|wireless|network|smart
-    please|excuse|pardon|forgive|sorry|typos|typo|brevity|errors|mistakes|spelling|powered|diese
+    please|excuse|pardon|forgive|sorry|typos|errors|mistakes|powered|diese
     wurde|meinem|meiner|gesendet|versendet|verschickt|über|envoyé|depuis|partir|avec|pour|desde
     para|pelo|vanaf|vanuit|mijn|voor|från|mojego|mého|môjho|küldve|gönderildi|dari|saya|моего|мого
-    устройства|пристрою|herunterladen|beziehen|downloaden|enhet|enhed|aplikacji|para|virtual
+    устройства|пристрою|herunterladen|beziehen|downloaden|enhet|enhed|aplikacji|virtual
+    inteligente|messagerie|sécurisée|sicheren?|seguro|correo|application|posta|urządzenia|почты
+""")
+
+# What may follow "Sent from my phone" on its line.
+DEVICE_EXCUSES = any_of(r"""
+    (?:excuse|pardon|forgive|sorry|apolog|entschuldig|disculp|scusa)[^.?]{0,30}
+        (?:typo|brevity|brief|terse|auto-?correct|spelling|fehler|kürze|brièveté|brevedad|brevità)
+    the most secure
 """)
 
 LEGAL_OPENINGS = any_of(r"""
@@ -92,6 +119,7 @@ LEGAL_TERMS = any_of(r"""
     기밀|금지
 """)
 FOOTERS = any_of(r"""
+    (?:warning: )?computer viruses can be transmitted
     this (?:e-?mail|message) (?:has been|was) (?:scanned|checked) (?:for|by)\b|virus-free\b
     no virus found in this|(?:please )?(?:consider|think (?:about|of)) the environment before
     diese e-mail wurde von .{1,40} auf viren geprüft|l['’]absence de virus dans ce courrier
@@ -136,5 +164,7 @@ DELIVERY_LABELS = any_of(r"""
 POINTERS = any_of(r"""
     (?<!mail )address\b|(?:details|number|phone|info\w*|contact) (?:\w+ )?below|my signature|call me
     (?<!mail[- ])adress[e ]|anschrift|coordonnées|dirección|endereço|morada|indirizzo|\badres\b
+    \b(?:reach|ring|phone|text|contact) me\b|call (?:me )?back|rückruf|rappele[rz]|umgezogen|déménag
+    \b(?:new|contact|updated) details|\b(?:print|engrav)\w* (?:this|these)|the following
     osoite|\b(?:ship|deliver|send|post)\w* (?:\w+ ){0,4}(?:to|here)\b|\bmoved\b|адрес|住所|地址|주소
 """)
