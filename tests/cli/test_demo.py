@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from parlant_core.testing import ScriptedModel, call, eventually
-from tests.support.model_server import model_server
+from tests.support.model_server import HttpFailure, model_server
 
 COMMAND = [sys.executable, "-c", "from parlant_adapters.cli import app; app()"]
 
@@ -45,11 +45,12 @@ async def test_without_a_key_or_terminal_the_demo_shows_each_outcome_and_exits(t
     assert not [*tmp_path.iterdir()]
 
 
-async def test_the_demo_uses_the_configured_model_and_names_it(tmp_path):
-    model = ScriptedModel(call("find_order", number="5567"), "Due [bold]Friday.", then="Gladly.")
+async def test_the_demo_uses_the_configured_model_and_stops_when_it_fails(tmp_path):
+    refusal = HttpFailure(401, message="The key has expired.")
+    model = ScriptedModel(call("find_order", number="5567"), "Due [bold]Friday.", then=refusal)
     async with model_server(model) as url:
         code, output, _ = await run_demo(tmp_path, PARLANT_MODEL="tiny", PARLANT_MODEL_URL=url)
-    assert code == 0
+    assert code == 1 and "PARLANT_MODEL=canned" in output
     assert "Model: tiny" in output and "Due [bold]Friday." in output
     assert "Cast-iron teapot" in model.requests[1].text
 

@@ -69,7 +69,7 @@ async def test_a_conversation_survives_restarts_of_dovecot_and_of_our_process(
 
 
 async def test_two_mails_seconds_apart_get_one_reply(start, dovecot, login, host):
-    async with start(**login, settle_seconds=4) as desk:
+    async with start(**login, settle_seconds=3.5) as desk:
         await dovecot.deliver(first := mail("My teapot is late."))
         await asyncio.sleep(2)
         await dovecot.deliver(mail("It was a gift.", answering=first))
@@ -105,7 +105,8 @@ async def test_a_rebuilt_folder_repeats_nothing_and_answers_no_backlog(start, do
     old, answered = mail(sender="old@example.com"), mail()
     await dovecot.run(lambda imap: imap.create("Tickets"))
     await dovecot.deliver(old, folder="Tickets")
-    async with start(**login, folder="Tickets") as desk:
+    # Dovecot may leave open connections on the deleted folder, and then only a poll notices.
+    async with start(**login, folder="Tickets", poll_seconds=0.5) as desk:
         await dovecot.deliver(answered, folder="Tickets")
         await desk.replies(1)
         await dovecot.run(lambda imap: (imap.delete("Tickets"), imap.create("Tickets")))

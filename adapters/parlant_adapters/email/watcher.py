@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 
 from parlant_adapters.email import threads
 from parlant_adapters.email.colleagues import Colleagues
@@ -31,6 +32,7 @@ class Watcher:
         self._folders = received, sent
         self._policy = policy
         self._poll_seconds = poll_seconds
+        self._next_poll = 0.0
         self._max_bytes = max_bytes
         self._failing_since: dict[str, float] = {}
         self.threads = threads.Threads()
@@ -44,6 +46,7 @@ class Watcher:
         colleagues = Colleagues(await Feed.open(sent, inbox), inbox, self._policy, self._max_bytes)
         self.colleagues, self.has_connected = colleagues, True
         inbox.connected()
+        self._next_poll = asyncio.get_running_loop().time() + self._poll_seconds
         news = asyncio.Event()
         idling: list[asyncio.Task[None]] = []
         try:
@@ -60,12 +63,15 @@ class Watcher:
             await asyncio.gather(*idling, return_exceptions=True)
 
     async def _wait(self, news: asyncio.Event) -> None:
-        try:
-            async with asyncio.timeout(self._poll_seconds):
+        """Polls keep their own time, so that news from one folder cannot hide the other."""
+        clock = asyncio.get_running_loop().time
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(self._next_poll):
                 await news.wait()
-        except TimeoutError:
+        if not news.is_set() or clock() >= self._next_poll:
             for folder in self._folders:
                 await folder.reselect()
+            self._next_poll = clock() + self._poll_seconds
         news.clear()
 
     async def _catch_up(self, inbox: Inbox, feed: Feed, colleagues: Colleagues) -> None:

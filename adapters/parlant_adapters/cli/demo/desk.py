@@ -27,6 +27,8 @@ class Desk:
         self._console = console
         self._host = host
         self._server = server
+        self._turn_failed = False
+        server.container[p.CompassHooks].on_error.append(self._note_failure)
 
     async def receive(self, mail: EmailMessage, caption: str) -> EmailMessage | None:
         """Returns the reply if there is one and the thread is still the agent's."""
@@ -47,10 +49,13 @@ class Desk:
             self._show_outcome(outcome, skipped[0].reason)
         elif flagged:
             self._show_outcome("Handed off and flagged for a person", entries["flag"].text)
-        # The only fixed notice that an email customer gets is the apology for a failed turn.
-        if "notice" in entries:
+        if self._turn_failed:
             raise ModelTrouble("The model is not working.")
         return None if flagged else reply
+
+    async def _note_failure(self, *details: object) -> p.CompassHookResult:
+        self._turn_failed = True
+        return p.CompassHookResult.CALL_NEXT
 
     async def _wait(self, skips: int, earlier: int) -> None:
         try:

@@ -63,6 +63,7 @@ class Folder:
                         return
                     while True:
                         await imap.idle(RENEW_IDLE_SECONDS, on_news)
+                        await imap.select(self.name)
             except (ConnectionError, Refused, SetupError) as error:
                 if time.monotonic() - began > RENEW_IDLE_SECONDS:
                     pause = _FIRST_PAUSE_SECONDS
