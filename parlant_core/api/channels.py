@@ -8,11 +8,10 @@ from parlant_core.api.backend import Backend
 from parlant_core.channels.capabilities import HttpRequest, ServesHttp
 from parlant_core.channels.inbox import Inbox
 from parlant_core.channels.records import OutboxEntry, SkippedMessage
+from parlant_core.channels.switchboard import Switchboard
 
 
-def add_routes(app: FastAPI, backend: Backend) -> list[str]:
-    """Returns the paths at which a channel checks signatures, and so no admin key is needed."""
-
+def add_routes(app: FastAPI, backend: Backend) -> None:
     @app.get("/skipped", tags=["channels"])
     async def list_skipped() -> list[SkippedMessage]:
         """The latest 1,000 messages that got no answer, each with the reason."""
@@ -28,10 +27,13 @@ def add_routes(app: FastAPI, backend: Backend) -> list[str]:
         """Send a failed or parked message again."""
         await backend.directory.retry_delivery(key)
 
+
+def add_signed_routes(app: FastAPI, switchboard: Switchboard) -> list[str]:
+    """Returns the paths at which a channel checks signatures, and so no admin key is needed."""
     paths = []
-    for name, channel in backend.switchboard.http_channels().items():
+    for name, channel in switchboard.http_channels().items():
         paths.append(f"/channels/{name}/{channel.http_path}")
-        app.add_route(paths[-1], _forwarder(channel, backend.switchboard.inboxes[name]), ["POST"])
+        app.add_route(paths[-1], _forwarder(channel, switchboard.inboxes[name]), ["POST"])
     return paths
 
 

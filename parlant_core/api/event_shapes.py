@@ -9,7 +9,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from typing_extensions import TypedDict
 
 from parlant_core.api.wire import Body, MetadataChange, Name, Title
-from parlant_core.limits import MAX_MESSAGE_CHARS
+from parlant_core.limits import MAX_CONTEXT_CHARS, MAX_MESSAGE_CHARS
 from parlant_core.sessions.events import Event, EventKind, EventSource
 
 
@@ -18,9 +18,10 @@ class Participant(BaseModel):
 
 
 class AttachmentReference(BaseModel):
-    """Stored as given. The server never fetches it."""
+    """An uploaded file's `id`, or a `url`, which is stored as given and never fetched."""
 
-    url: str = Field(min_length=1)
+    id: Name | None = None
+    url: str | None = Field(None, min_length=1)
     filename: Title | None = None
     media_type: Title | None = None
     caption: Title | None = None
@@ -38,6 +39,9 @@ class NewEvent(Body):
     kind: EventKind
     source: EventSource
     message: str | None = Field(None, max_length=MAX_MESSAGE_CHARS)
+    context: str = Field(
+        "", max_length=2 * MAX_CONTEXT_CHARS, description="What the thread said before."
+    )
     attachments: list[AttachmentReference] | None = None
     participant: Participant | None = None
     data: Any = None
@@ -49,7 +53,10 @@ class NewEvent(Body):
         description="With the source `ai_agent`: what the agent should say.",
     )
     after_seconds: float | None = Field(
-        None, ge=0, description="Delays a follow-up. The customer's next message cancels it."
+        None,
+        ge=0,
+        le=10**9,
+        description="Delays a follow-up. The customer's next message cancels it.",
     )
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 import pydantic_core
-from fastapi import FastAPI, Header, HTTPException, Query, Request, Response
+from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, field_validator
 
@@ -13,14 +14,20 @@ from mapping_store import Connection, events, sessions
 from mapping_store.events import Event as StoredEvent
 from parlant_core.api import posting
 from parlant_core.api.backend import Backend
+from parlant_core.api.direct import DirectRoute
 from parlant_core.api.event_shapes import EventChange, EventOut, NewEvent, describe
-from parlant_core.api.wire import MetadataChange, as_json
+from parlant_core.api.wire import MetadataChange, Wait, as_json
 from parlant_core.errors import NotFound
 from parlant_core.sessions.events import Event, EventKind, EventSource
 
 _FEED = "/sessions/{session_id}/events"
 _TIMED_OUT = "No matching event arrived in time."
-Wait = Annotated[float, Field(ge=0, le=3600, description="Seconds to wait; 0 answers at once.")]
+_MAX_KEY_CHARS = 200
+_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "schema": {"type": "string", "maxLength": _MAX_KEY_CHARS},
+}
 
 
 class FeedQuery(BaseModel):
@@ -41,7 +48,6 @@ class FeedQuery(BaseModel):
 
 
 def add_routes(app: FastAPI, backend: Backend) -> None:
-    @app.get(_FEED, response_model=list[EventOut], tags=["events"])
     async def list_events(
         session_id: str, query: Annotated[FeedQuery, Query()], request: Request
     ) -> Response:
@@ -68,16 +74,23 @@ def add_routes(app: FastAPI, backend: Backend) -> None:
             raise HTTPException(504, _TIMED_OUT)
         return as_json([*map(describe, found)])
 
-    @app.post(_FEED, status_code=201, response_model=EventOut, tags=["events"])
-    async def create_event(
-        session_id: str,
-        body: NewEvent,
-        idempotency_key: Annotated[str | None, Header(max_length=200)] = None,
-    ) -> Response:
+    async def create_event(session_id: str, body: NewEvent, request: Request) -> Response:
         """Posting again with the same `Idempotency-Key` returns the first event and adds none."""
-        return as_json(
-            describe(await posting.post(backend, session_id, body, idempotency_key)), 201
-        )
+        key = request.headers.get("idempotency-key") or None
+        if key and len(key) > _MAX_KEY_CHARS:
+            raise HTTPException(422, f"Idempotency-Key is longer than {_MAX_KEY_CHARS} characters.")
+        return as_json(describe(await posting.post(backend, session_id, body, key)), 201)
+
+    add = partial(app.router.add_api_route, tags=["events"], route_class_override=DirectRoute)
+    add(_FEED, list_events, response_model=list[EventOut])
+    add(
+        _FEED,
+        create_event,
+        methods=["POST"],
+        status_code=201,
+        response_model=EventOut,
+        openapi_extra={"parameters": [_KEY]},
+    )
 
     @app.get(_FEED + "/{event_id}", tags=["events"])
     async def read_event(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from fastapi import HTTPException
 
-from mapping_store import Connection, events, posting, sessions, timers
+from mapping_store import Connection, events, posting, sessions, timers, uploads
 from mapping_store.events import Event as StoredEvent
 from parlant_core.api.backend import Backend
-from parlant_core.api.event_shapes import NewEvent
+from parlant_core.api.event_shapes import AttachmentReference, NewEvent
 from parlant_core.errors import Conflict
 from parlant_core.models.chat import ModelError
 from parlant_core.sessions.events import Event, EventKind, EventSource
@@ -49,6 +51,7 @@ async def _message(backend: Backend, session_id: str, body: NewEvent, key: str |
         name = name or "System"
     elif body.source == EventSource.CUSTOMER_UI:
         raise HTTPException(422, "A customer's messages have the source `customer`.")
+    files = [await _attachment(backend, session_id, file) for file in body.attachments or ()]
     try:
         return await backend.sessions.post_message(
             session_id,
@@ -56,11 +59,23 @@ async def _message(backend: Backend, session_id: str, body: NewEvent, key: str |
             source=body.source,
             participant=name,
             metadata=body.metadata,
-            attachments=[file.model_dump(exclude_none=True) for file in body.attachments or ()],
+            attachments=files,
+            context=body.context,
             idempotency_key=key,
         )
     except ValueError as error:
         raise HTTPException(422, str(error)) from None
+
+
+async def _attachment(
+    backend: Backend, session_id: str, file: AttachmentReference
+) -> dict[str, Any]:
+    given = file.model_dump(exclude_none=True)
+    if file.id:
+        return given | await backend.database.run(uploads.reference, session_id, file.id)
+    if not file.url:
+        raise HTTPException(422, "An attachment needs an `id` or a `url`.")
+    return given
 
 
 async def _have_agent_speak(

@@ -1,17 +1,29 @@
 """Session routes."""
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Any
-from urllib.parse import quote
 
 from fastapi import FastAPI, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
-from mapping_store import attachments, posting, sessions
+from mapping_store import Connection, changes, posting, sessions
 from mapping_store.common import Row
 from parlant_core.api.backend import Backend
-from parlant_core.api.wire import Body, MetadataChange, Name, Page, PageQuery, Title, utc
-from parlant_core.sessions.session import SessionMode
+from parlant_core.api.journal import Journal
+from parlant_core.api.wire import (
+    STORE_HEADER,
+    Body,
+    MetadataChange,
+    Name,
+    Page,
+    PageQuery,
+    Title,
+    utc,
+)
+from parlant_core.sessions.session import Audience, SessionMode
+
+_AUDIENCE = "Who reads the replies, when the session's channel runs in another process."
 
 
 class NewSession(Body):
@@ -21,6 +33,7 @@ class NewSession(Body):
     mode: SessionMode = SessionMode.AUTO
     metadata: dict[str, Any] | None = None
     labels: list[Name] | None = None
+    audience: Audience | None = Field(None, description=_AUDIENCE)
 
 
 class LabelsChange(BaseModel):
@@ -36,6 +49,7 @@ class SessionChange(Body):
     metadata: MetadataChange | None = None
     labels: LabelsChange | None = None
     consumption_offsets: dict[str, int | None] | None = None
+    audience: Audience | None = Field(None, description=_AUDIENCE)
 
 
 class SessionQuery(PageQuery):
@@ -53,6 +67,9 @@ class SessionOut(BaseModel):
     modified_utc: datetime
     title: str | None
     mode: SessionMode
+    resumes_on_message: bool = Field(
+        description="Manual mode came from a failure, and ends at the customer's next message."
+    )
     metadata: dict[str, Any]
     labels: list[str]
     consumption_offsets: dict[str, int | None]
@@ -68,17 +85,20 @@ def _describe(row: Row) -> SessionOut:
         modified_utc=utc(row.modified_at),
         title=row.title,
         mode=row.mode,
+        resumes_on_message=row.resumes_on_message,
         metadata=row.meta,
         labels=row.labels,
         consumption_offsets={"client": 0} | row.state.get("bookmarks", {}),
     )
 
 
-def add_routes(app: FastAPI, backend: Backend) -> None:
+def add_routes(app: FastAPI, backend: Backend, journal: Journal) -> None:
     database = backend.database
 
     @app.post("/sessions", status_code=201, tags=["sessions"])
-    async def create_session(body: NewSession, allow_greeting: bool = False) -> SessionOut:
+    async def create_session(
+        body: NewSession, response: Response, allow_greeting: bool = False
+    ) -> SessionOut:
         """With `allow_greeting`, the agent speaks first."""
         session = await backend.directory.create_session(
             body.agent_id,
@@ -88,6 +108,9 @@ def add_routes(app: FastAPI, backend: Backend) -> None:
             metadata=body.metadata,
             labels=body.labels or (),
         )
+        response.headers[STORE_HEADER] = await journal.store_id()
+        if body.audience:
+            await database.run(changes.set_audience, session.id, asdict(body.audience))
         if allow_greeting:
             await database.run(posting.request_turn, session.id)
         return await read_session(session.id)
@@ -121,30 +144,25 @@ def add_routes(app: FastAPI, backend: Backend) -> None:
         if body.agent_id:
             await backend.directory.get_agent(body.agent_id)
         labels = body.labels or LabelsChange()
-        row = await database.run(
-            posting.update_session,
-            session_id,
-            mode=body.mode,
-            agent_id=body.agent_id,
-            customer_id=body.customer_id,
-            bookmarks=body.consumption_offsets,
-            title=body.title,
-            add_labels=labels.upsert or (),
-            remove_labels=labels.remove or (),
-            **(body.metadata or MetadataChange()).as_arguments(),
-        )
-        return _describe(row)
+
+        def update(connection: Connection) -> Row:
+            if body.audience:
+                changes.set_audience(connection, session_id, asdict(body.audience))
+            return posting.update_session(
+                connection,
+                session_id,
+                mode=body.mode,
+                agent_id=body.agent_id,
+                customer_id=body.customer_id,
+                bookmarks=body.consumption_offsets,
+                title=body.title,
+                add_labels=labels.upsert or (),
+                remove_labels=labels.remove or (),
+                **(body.metadata or MetadataChange()).as_arguments(),
+            )
+
+        return _describe(await database.run(update))
 
     @app.delete("/sessions/{session_id}", status_code=204, tags=["sessions"])
     async def delete_session(session_id: str) -> None:
         await database.run(sessions.remove, session_id)
-
-    @app.get("/sessions/{session_id}/attachments/{attachment_id}", tags=["sessions"])
-    async def download_attachment(session_id: str, attachment_id: str) -> Response:
-        file = await database.run(attachments.read, session_id, attachment_id)
-        # Never the sender's media type: a browser must not run a customer's file as our page.
-        headers = {
-            "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.filename, safe='')}",
-            "X-Content-Type-Options": "nosniff",
-        }
-        return Response(file.content, headers=headers, media_type="application/octet-stream")

@@ -16,6 +16,10 @@ from mapping_store.common import Paging, Row
 T = TypeVar("T")
 Name = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
 Title = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+Wait = Annotated[float, Field(ge=0, le=3600, description="Seconds to wait; 0 answers at once.")]
+
+STORE_HEADER = "Parlant-Store"
+"""On a new session and on a 404: the id of the database that answered."""
 
 
 class Body(BaseModel):
