@@ -1,0 +1,67 @@
+"""From the server to the channel: finished turns, operators' messages and changes of mode."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import replace
+
+from mapping_store import relaying
+from mapping_store.mirrors import Mirror
+from mapping_store.relaying import Finished, News, OperatorMessage
+from parlant_core.remote.route import Route
+from parlant_core.remote.shapes import RemoteEvent
+from parlant_core.remote.turns import EndedTurn, scan
+from parlant_core.text import storable
+
+logger = logging.getLogger(__name__)
+
+
+async def pull(route: Route, mirror: Mirror, *, check_mode: bool) -> bool:
+    """Returns whether the mirror is now up to date."""
+    link = mirror.link
+    assert link.id
+    # The mode first: read after the log, it could show a handoff whose reply the log lacked.
+    mode = await route.client.mode(link.id) if check_mode else link.mode
+    stretch = scan(await route.client.events(link.id, link.unfinished_from), link)
+    # A turn's progress on our server is not worth a write: the turn is read again when it ends.
+    progressed = stretch.read > link.read and not (link.store and stretch.turn_running)
+    if not (stretch.items or progressed or mode != link.mode):
+        return True
+    news = News(
+        [
+            await _finished(route, mirror, item) if isinstance(item, EndedTurn) else _operator(item)
+            for item in stretch.items
+        ],
+        stretch.read,
+        stretch.unfinished_from,
+        stretch.turn_running,
+        mode if mode != link.mode else None,
+    )
+    updated = await route.database.run(relaying.take_in, mirror, news, route.binding.alerts)
+    # After a handoff that we have only just read of, the session may have been given back.
+    return updated is not None and updated.mode == mode
+
+
+async def _finished(route: Route, mirror: Mirror, turn: EndedTurn) -> Finished:
+    link = mirror.link
+    assert link.id
+    texts = [storable(message.data.get("message") or "") for message in turn.messages]
+    text = "\n\n".join(filter(None, texts))
+    if not link.store:
+        if turn.status != "error":
+            return Finished(turn.offset, turn.status, text)
+        logger.warning("A turn of the server's session %s failed; its log has the cause", link.id)
+        failure = route.failure(mirror.conversation, "the server reported an error", turn.offset)
+        return replace(failure, text=f"{text}\n\n{failure.text}".strip())
+    files = [
+        (file["filename"], file["media_type"], await route.client.download(link.id, file["id"]))
+        for message in turn.messages
+        for file in message.data.get("attachments", ())
+    ]
+    is_notice = all(message.metadata.get("notice") for message in turn.messages)
+    return Finished(turn.offset, turn.status, text, files, turn.details.get("handoff"), is_notice)
+
+
+def _operator(event: RemoteEvent) -> OperatorMessage:
+    name = event.data["participant"]["display_name"] if event.source == "human_agent" else None
+    return OperatorMessage(storable(event.data["message"]), name and storable(name))

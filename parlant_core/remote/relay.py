@@ -1,0 +1,124 @@
+"""Takes the scheduler's place: gives each session with news, here or there, one follower."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+
+from mapping_store import Database, Topic, mirrors, sessions
+from mapping_store.mirrors import Link, lasting_mode
+from parlant_core import backoff
+from parlant_core.channels.switchboard import Switchboard
+from parlant_core.errors import NotFound, StoreError
+from parlant_core.remote.client import Client
+from parlant_core.remote.follower import Follower
+from parlant_core.remote.route import Route
+from parlant_core.remote.shapes import Head
+from parlant_core.remote.stock import WATCHED_SECONDS
+from parlant_core.remote.transport import Refused, Unavailable
+from parlant_core.tasks import Tasks
+
+logger = logging.getLogger(__name__)
+
+
+class Relay:
+    def __init__(
+        self,
+        database: Database,
+        client: Client,
+        switchboard: Switchboard,
+        routes: Mapping[str, Route],
+    ) -> None:
+        self._database = database
+        self._client = client
+        self._switchboard = switchboard
+        self._routes = routes
+        self._followers: dict[str, Follower] = {}
+        self._linked: dict[str, tuple[str, int, str]] = {}
+        """By the id of a session on our server: the mirror's id, offset read and mode."""
+        self._any_linked = asyncio.Event()
+        self._tasks = Tasks()
+
+    async def start(self) -> None:
+        self._database.signals.subscribe(Topic.EVENTS, self._wake)
+        for id, link, has_work, modified_at in await self._database.run(mirrors.survey):
+            self._note(id, link)
+            on_stock = link.id and not link.store
+            if has_work or (on_stock and time.time() - modified_at < WATCHED_SECONDS):
+                self._wake(id)
+        self._tasks.start(self._follow_changes())
+
+    async def stop(self) -> None:
+        self._database.signals.unsubscribe(Topic.EVENTS, self._wake)
+        await self._tasks.stop()
+
+    def _wake(self, session_id: str) -> None:
+        if session_id not in self._followers:
+            self._followers[session_id] = Follower(session_id, self._note)
+            self._tasks.start(self._follow(session_id))
+        self._followers[session_id].changed.set()
+
+    async def _follow(self, session_id: str) -> None:
+        try:
+            # Sessions of a channel that this program no longer has stay put until it is back.
+            if route := self._routes.get(await self._channel_of(session_id)):
+                await self._followers[session_id].run(route, self._switchboard)
+        finally:
+            del self._followers[session_id]
+
+    async def _channel_of(self, session_id: str) -> str:
+        while True:
+            try:
+                return str((await self._database.run(sessions.read, session_id)).channel)
+            except NotFound:
+                return ""
+            except StoreError as error:
+                logger.error("Session %s must wait: %s", session_id, error)
+                await asyncio.sleep(5)
+
+    def _note(self, session_id: str, link: Link) -> None:
+        if link.id and link.store:
+            self._linked[link.id] = session_id, link.read, link.mode
+            self._any_linked.set()
+
+    async def _follow_changes(self) -> None:
+        """One long poll for all sessions. Stock Parlant has no such feed, and never gets here."""
+        await self._any_linked.wait()
+        cursor, failures = None, 0
+        unlisted: set[str] = set()
+        while True:
+            try:
+                changes = await self._client.changes(cursor)
+            except (Unavailable, Refused):
+                failures += 1
+                # Those who are waiting for a turn find out for themselves, and time the outage.
+                for follower in self._followers.values():
+                    follower.hear(None)
+                await asyncio.sleep(backoff.delay(failures, longest=5))
+                continue
+            cursor, failures = changes.cursor, 0
+            if changes.listing_begins:
+                unlisted = set(self._linked)
+            for head in changes.sessions:
+                unlisted.discard(head.id)
+                self._hear(head)
+            for id in [*changes.deleted, *(() if changes.listing_continues else unlisted)]:
+                if id in self._linked:
+                    self._tell(self._linked[id][0], None)
+            if not changes.listing_continues:
+                unlisted = set()
+
+    def _hear(self, head: Head) -> None:
+        if head.id not in self._linked:
+            return
+        session_id, read, agreed = self._linked[head.id]
+        mode = lasting_mode(head.mode, head.resumes_on_message)
+        # What is noted of a session that has a follower may be about to change.
+        if session_id in self._followers or head.next_offset > read or mode != agreed:
+            self._tell(session_id, mode)
+
+    def _tell(self, session_id: str, mode: str | None) -> None:
+        self._wake(session_id)
+        self._followers[session_id].hear(mode)
