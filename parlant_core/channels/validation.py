@@ -108,11 +108,9 @@ def _takes(function: Callable[..., Any], expected: Callable[..., Any]) -> bool:
 def _resembles(candidate: str, name: str) -> bool:
     candidate, name = (word.lower().replace("_", "") for word in (candidate, name))
     padded = re.fullmatch(f"(a|send|show|start)?{name}(message|reply|text|indicator)?", candidate)
-    return bool(
-        padded
-        or sorted(candidate) == sorted(name)
-        or difflib.SequenceMatcher(None, name, candidate).ratio() >= 0.8
-    )
+    ratio = difflib.SequenceMatcher(None, name, candidate).ratio()
+    mistyped = ratio >= 0.8 and abs(len(name) - len(candidate)) <= 2
+    return bool(padded) or mistyped or sorted(candidate) == sorted(name)
 
 
 def _is_meant_as(channel: object, candidate: str, expected: Any) -> bool:
