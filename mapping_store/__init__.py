@@ -6,8 +6,8 @@ An operation is a synchronous function of a connection, written in portable SQLA
 
 from sqlalchemy import Connection
 
-from mapping_store.common import Conflict, NotFound
-from mapping_store.database import Database, StoreError
+from mapping_store.common import Conflict, NotFound, StoreError
+from mapping_store.database import Database
 from mapping_store.signals import Topic
 
 __all__ = ["Conflict", "Connection", "Database", "NotFound", "StoreError", "Topic"]

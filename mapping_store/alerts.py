@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from mapping_store import customers, outbox, sessions, threads
 from mapping_store.common import Row
+from mapping_store.signals import Topic, signal
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,10 @@ def deliver_turn(
     text: str,
     attachments: Sequence[dict[str, Any]],
     handoff: str | None,
+    hold: bool = False,
 ) -> None:
     """Queue all that a finished turn sends: its reply, and the alerts for its handoff."""
-    outbox.add_reply(connection, session_id, trace_id, offset, text, attachments)
+    outbox.add_reply(connection, session_id, trace_id, offset, text, attachments, hold)
     if handoff and alerts:
         about_session(connection, alerts, trace_id, handoff, session_id)
 
@@ -105,6 +107,8 @@ def give_up(
     connection: Connection, alerts: Alerts, entry: Row, state: outbox.State, error: str
 ) -> None:
     outbox.close(connection, entry.key, state, error)
+    if entry.session_id:
+        signal(connection, Topic.EVENTS, entry.session_id)
     if entry.kind in (outbox.Kind.REPLY, outbox.Kind.OPERATOR):
         outcome = "may not have arrived" if state == outbox.State.PARKED else "could not be sent"
         about_session(

@@ -1,5 +1,6 @@
 """What the operations share."""
 
+import threading
 import time
 import uuid
 from collections.abc import Sequence
@@ -10,6 +11,10 @@ import sqlalchemy
 from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, tuple_, update
 
 Row: TypeAlias = sqlalchemy.Row[*tuple[Any, ...]]
+
+
+class StoreError(Exception):
+    """The database cannot be opened or used. The message says why."""
 
 
 class NotFound(LookupError):
@@ -28,8 +33,16 @@ class Paging:
     descending: bool = False
 
 
+class _Clock(threading.local):
+    offset = 0.0
+    """Set on the threads that run operations, so that every machine keeps the database's time."""
+
+
+clock = _Clock()
+
+
 def now() -> float:
-    return time.time()
+    return time.time() + clock.offset
 
 
 def new_id() -> str:

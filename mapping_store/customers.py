@@ -39,7 +39,10 @@ def create(
 
 
 def ensure(connection: Connection, id: str, name: str) -> Row:
-    return find(connection, id) or create(connection, id, name)
+    if row := find(connection, id):
+        return row
+    values = {"id": id, "name": name, "kind": "real", "meta": {}, "groups": [], "created_at": now()}
+    return connection.execute(_INSERT, values).one()
 
 
 def change(
@@ -52,6 +55,7 @@ def change(
     add_groups: Sequence[str] = (),
     remove_groups: Sequence[str] = (),
 ) -> Row:
+    connection.execute(_SELECT.with_for_update(), {"id": id})
     row = read(connection, id)
     statement = update(_table).filter_by(id=id).returning(_table)
     values = {

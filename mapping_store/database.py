@@ -1,169 +1,89 @@
-"""Runs operations on SQLite: one thread, one connection, one durable commit per batch."""
+"""The one way to run an operation, whichever database is behind it."""
 
 from __future__ import annotations
 
 import asyncio
-import queue
-import sqlite3
-import threading
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-import filelock
-from sqlalchemy import URL, Connection, NullPool, create_engine, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy import Connection, make_url
+from sqlalchemy.exc import ArgumentError
 
-from mapping_store.migrations import NewerSchema, migrate
-from mapping_store.signals import Signal, Signals
+from mapping_store.common import StoreError
+from mapping_store.leases import Leases, SoleProcess
+from mapping_store.signals import Signals
+from mapping_store.sqlite import SqliteRunner
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_MAX_BATCH = 128
-_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "busy_timeout=5000")
+_EXAMPLES = "sqlite:///parlant-data/parlant.db or postgresql://user:password@host/name"
 
 
-class StoreError(Exception):
-    """The database cannot be opened or used. The message says why."""
+class Runner(Protocol):
+    async def open(self) -> None: ...
 
+    async def close(self) -> None: ...
 
-@dataclass
-class _Job:
-    operation: Callable[[Connection], Any]
-    future: asyncio.Future[Any]
-    result: Any = None
-    error: BaseException | None = None
-    signals: list[Signal] = field(default_factory=list)
+    def submit(self, operation: Callable[[Connection], Any]) -> asyncio.Future[Any]: ...
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        self.path = _sqlite_path(url)
+    def __init__(self, url: str, lease_seconds: float = 15) -> None:
+        try:
+            parsed = make_url(url)
+        except (ArgumentError, ValueError):
+            raise StoreError(f"the database URL is not a URL; use one like {_EXAMPLES}") from None
         self.signals = Signals()
-        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
-        self._thread: threading.Thread | None = None
+        self.leases: Leases
+        self.folder: Path
+        """For this machine's own files: caches, and a generated key."""
+        self._runner: Runner
+        self._is_open = False
+        if (backend := parsed.get_backend_name()) == "sqlite":
+            if parsed.database in (None, "", ":memory:"):
+                raise StoreError("the SQLite database must be a file, so that no message is lost")
+            path = Path(str(parsed.database)).expanduser().resolve()
+            self.folder, self.leases = path.parent, SoleProcess()
+            self._runner = SqliteRunner(path, self.signals)
+        elif backend in ("postgresql", "postgres"):
+            try:
+                from mapping_store.postgres import PostgresRunner
+            except ImportError:
+                raise StoreError(
+                    "PostgreSQL needs `pip install 'parlant-channels[postgres]'`"
+                ) from None
+            self._runner = runner = PostgresRunner(parsed, self.signals, lease_seconds)
+            self.folder, self.leases = Path("parlant-data").resolve(), runner.leases
+        else:
+            raise StoreError(f"{backend} is not supported; use a URL like {_EXAMPLES}")
+
+    def exists(self) -> bool:
+        """False for a SQLite file that opening would create."""
+        return not isinstance(self._runner, SqliteRunner) or self._runner.path.exists()
 
     async def open(self) -> None:
-        """Take the file for this process and bring its schema up to date."""
-        self._loop = asyncio.get_running_loop()
-        connection, resources = await asyncio.to_thread(self._connect)
-        self._thread = threading.Thread(
-            target=self._work, args=(connection, resources), name="parlant-store", daemon=True
-        )
-        self._thread.start()
+        """Connect, and bring the schema up to date."""
+        await self._runner.open()
+        self._is_open = True
 
     async def close(self) -> None:
-        thread, self._thread = self._thread, None
-        if thread:
-            self._jobs.put(None)
-            await asyncio.to_thread(thread.join)
+        if self._is_open:
+            self._is_open = False
+            await self._runner.close()
 
     async def run(
         self, operation: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run an operation atomically, and return once what it wrote is on disk.
 
-        Cancelling the caller does not cancel the operation.
+        Cancelling the caller does not cancel the operation. On PostgreSQL operations run side by
+        side, and one that loses a race runs again, so it must have no effect but on the database.
         """
-        if not self._thread:
+        if not self._is_open:
             raise StoreError("the database is not open; use the server inside its `async with`")
-        future: asyncio.Future[T] = self._loop.create_future()
-        self._jobs.put(_Job(lambda connection: operation(connection, *args, **kwargs), future))
-        return await future
-
-    def _connect(self) -> tuple[Connection, ExitStack]:
-        try:
-            with ExitStack() as stack:
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self.path.touch(mode=0o600)
-                stack.enter_context(
-                    filelock.FileLock(f"{self.path}.lock", timeout=0, thread_local=False)
-                )
-                engine = create_engine(
-                    URL.create("sqlite", database=str(self.path)),
-                    poolclass=NullPool,
-                    isolation_level="AUTOCOMMIT",
-                    hide_parameters=True,
-                    connect_args={"check_same_thread": False},
-                )
-                connection = stack.enter_context(engine.connect())
-                for pragma in _PRAGMAS:
-                    connection.exec_driver_sql(f"PRAGMA {pragma}")
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                migrate(connection)
-                connection.exec_driver_sql("COMMIT")
-                return connection, stack.pop_all()
-        except filelock.Timeout:
-            raise StoreError(
-                f"another process is using {self.path}, and a SQLite store serves only one. "
-                "Stop it, or give this one its own PARLANT_DATABASE_URL."
-            ) from None
-        except (OSError, DBAPIError, NewerSchema) as error:
-            raise StoreError(f"cannot open {self.path}: {getattr(error, 'orig', error)}") from None
-
-    def _work(self, connection: Connection, resources: ExitStack) -> None:
-        with resources:
-            while True:
-                waiting = [self._jobs.get()]
-                while len(waiting) < _MAX_BATCH and not self._jobs.empty():
-                    waiting.append(self._jobs.get())
-                if batch := [job for job in waiting if job]:
-                    _commit(connection, batch)
-                    self._loop.call_soon_threadsafe(self._report, batch)
-                if len(batch) < len(waiting):
-                    return
-
-    def _report(self, batch: list[_Job]) -> None:
-        for job in batch:
-            if job.error:
-                if not job.future.done():
-                    job.future.set_exception(job.error)
-                continue
-            if not job.future.done():
-                job.future.set_result(job.result)
-            for raised in dict.fromkeys(job.signals):
-                self.signals.publish(raised)
-
-
-def _commit(connection: Connection, batch: list[_Job]) -> None:
-    """A savepoint around each job keeps one failure from undoing its neighbours."""
-    driver = cast(sqlite3.Connection, connection.connection.driver_connection)
-    try:
-        driver.execute("BEGIN")
-        for job in batch:
-            connection.info["signals"] = job.signals
-            driver.execute("SAVEPOINT job")
-            try:
-                job.result = job.operation(connection)
-            except Exception as error:
-                job.error = _as_store_error(error)
-                driver.execute("ROLLBACK TO job")
-            driver.execute("RELEASE job")
-        driver.execute("COMMIT")
-    except sqlite3.Error as error:
-        with suppress(sqlite3.Error):
-            driver.rollback()
-        for job in batch:
-            job.error = job.error or StoreError(f"the database could not commit: {error}")
-
-
-def _as_store_error(error: Exception) -> Exception:
-    if isinstance(error, OperationalError):
-        return StoreError(f"the database failed: {error.orig}")
-    return error
-
-
-def _sqlite_path(url: str) -> Path:
-    example = "sqlite:///parlant-data/parlant.db"
-    try:
-        parsed = make_url(url)
-    except (ArgumentError, ValueError):
-        raise StoreError(f"the database URL is not a URL; it should look like {example}") from None
-    if parsed.get_backend_name() != "sqlite":
-        raise StoreError(f"{parsed.get_backend_name()} is not supported; use a URL like {example}")
-    if parsed.database in (None, "", ":memory:"):
-        raise StoreError(f"the database must be a file, so that no message is lost: {example}")
-    return Path(str(parsed.database)).expanduser().resolve()
+        result: T = await self._runner.submit(
+            lambda connection: operation(connection, *args, **kwargs)
+        )
+        return result

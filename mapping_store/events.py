@@ -91,10 +91,15 @@ def rewrite(connection: Connection, session_id: str, offset: int, /, **values: A
 def change_meta(
     connection: Connection, session_id: str, id: str, changes: dict[str, Any], unset: Sequence[str]
 ) -> Event:
+    sessions.read(connection, session_id, lock=True)
     event = read(connection, session_id, id)
     event = event._replace(meta=patched(event.meta, changes, unset))
     rewrite(connection, session_id, event.offset, meta=event.meta)
     return event
+
+
+def replies(connection: Connection, session_id: str, trace_id: str) -> list[Event]:
+    return matching(connection, session_id, kinds=["message"], source="ai_agent", trace_id=trace_id)
 
 
 def retract_replies(connection: Connection, session_id: str, trace_id: str) -> None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from mapping_store import alerts, attachments, cursors, customers, outbox, sessions, tables, threads
 from mapping_store.alerts import Alerts
-from mapping_store.common import Row, new_id, now, upsert
+from mapping_store.common import NotFound, Row, new_id, now, upsert
 from mapping_store.cursors import Position
 from mapping_store.log import Log, writing
 
@@ -162,9 +162,21 @@ def skip(
     return True
 
 
-def latest_skipped(connection: Connection, limit: int) -> Sequence[Row]:
+def latest_skipped(connection: Connection, limit: int, before: int | None) -> Sequence[Row]:
     query = select(tables.skipped).order_by(tables.skipped.c.id.desc()).limit(limit)
+    if before is not None:
+        query = query.where(tables.skipped.c.id < before)
     return connection.execute(query).all()[::-1]
+
+
+def read_skipped(connection: Connection, id: int) -> Row:
+    if row := connection.execute(select(tables.skipped).filter_by(id=id)).first():
+        return row
+    raise NotFound(f"no skipped message has the id {id}")
+
+
+def forget_skipped(connection: Connection, id: int) -> None:
+    connection.execute(delete(tables.skipped).filter_by(id=id))
 
 
 def _claim_for_thread(
@@ -231,7 +243,7 @@ def _append(
             connection, intake.alerts, message.id, waiting, message.channel, message.address, log.id
         )
     elif reason:
-        _record(connection, _as_skip(message, reason))
+        _record(connection, _as_skip(message, reason), log.id)
         alerts.about_session(connection, intake.alerts, message.id, reason, log.id)
         if not intake.alerts.flags:
             outbox.add_for_event(
@@ -299,8 +311,9 @@ def _as_skip(message: Message, reason: str) -> Skip:
     return Skip(message.channel, message.id, reason, sender, message.title or "", message.address)
 
 
-def _record(connection: Connection, skipped: Skip) -> None:
-    connection.execute(insert(tables.skipped), skipped._asdict() | {"created_at": now()})
+def _record(connection: Connection, skipped: Skip, session_id: str | None = None) -> None:
+    row = skipped._asdict() | {"session_id": session_id, "created_at": now()}
+    connection.execute(insert(tables.skipped), row)
 
 
 def _remember(

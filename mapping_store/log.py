@@ -15,6 +15,9 @@ from mapping_store.signals import Topic, signal
 
 _INSERT = insert(tables.events)
 _CLEAR_TIMERS = delete(tables.timers).where(tables.timers.c.session_id == bindparam("id"))
+_CLEAR_UNSTARTED_CALLS = delete(tables.tool_calls).where(
+    tables.tool_calls.c.session_id == bindparam("id"), tables.tool_calls.c.approval.is_not(None)
+)
 
 
 @contextmanager
@@ -80,6 +83,8 @@ class Log:
         """Append the message under a new trace, which replaces any turn that is owed."""
         self.cancel_turn()
         self.connection.execute(_CLEAR_TIMERS, {"id": self.id})
+        if self.row.channel:
+            outbox.withdraw_held(self.connection, self.id)
         if self["resumes_on_message"]:
             self.set(mode="auto", resumes_on_message=False)
         event = self.append("message", "customer", new_id(), data, meta, key)
@@ -104,7 +109,9 @@ class Log:
         events.retract_replies(self.connection, self.id, trace_id)
         if self.row.channel:
             outbox.discard_draft(self.connection, self.id, trace_id)
+            self.connection.execute(_CLEAR_UNSTARTED_CALLS, {"id": self.id})
         signal(self.connection, Topic.TURN, self.id)
+        signal(self.connection, Topic.CANCEL, f"{self.id}\n{trace_id}")
         return self.status(trace_id, "cancelled")
 
     def hand_off(self, *, until_next_message: bool = False) -> None:
@@ -118,6 +125,7 @@ class Log:
         self.hand_off()
         self.set(taken_over_at=self["next_offset"])
         self.flush()
+        outbox.withdraw_held(self.connection, self.id)
         outbox.withdraw_overtaken(self.connection, self.id)
 
     def give_back(self) -> None:

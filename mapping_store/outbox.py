@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from mapping_store import events, sessions, tables, threads
-from mapping_store.common import NotFound, Row, now
+from mapping_store.common import Conflict, NotFound, Row, now
 from mapping_store.events import Event
 from mapping_store.signals import Topic, signal
 
@@ -26,25 +26,34 @@ class Kind(StrEnum):
 class State(StrEnum):
     DRAFT = "draft"
     """A reply that is still being written."""
+    HELD = "held"
+    """A finished reply that waits for a person's approval."""
     PENDING = "pending"
     SENT = "sent"
     FAILED = "failed"
     PARKED = "parked"
     """It may have gone out, and the channel cannot tell."""
     WITHDRAWN = "withdrawn"
+    DISMISSED = "dismissed"
+    """It failed or was parked, and a person has decided to leave it."""
+
+
+SETTLED = (State.SENT, State.WITHDRAWN, State.DISMISSED)
 
 
 _table = tables.outbox
 _is_open = _table.c.closed_at.is_(None)
 _INSERT = insert(_table)
-_BY_KEY = select(_table).where(_table.c.key == bindparam("key"))
+_BY_KEY = select(_table).where(_table.c.key == bindparam("key")).with_for_update()
 _UPDATE = update(_table).where(_table.c.key == bindparam("entry_key"))
 _HEAD = (
     select(_table)
     .where(_table.c.channel == bindparam("channel"), _table.c.lane == bindparam("lane"), _is_open)
+    .where(_table.c.state != State.HELD)
     .order_by(_table.c.id)
     .limit(1)
 )
+_HELD = select(_table).where(_table.c.session_id == bindparam("id"), _table.c.state == State.HELD)
 
 
 def key_for(*names: str) -> str:
@@ -91,6 +100,7 @@ def add(
         "sends": 0,
         "in_flight": None,
         "unknowns": 0,
+        "to_repeat": None,
         "created_at": now(),
     }
     connection.execute(_INSERT, row)
@@ -110,32 +120,43 @@ def add_reply(
     offset: int,
     text: str,
     attachments: Sequence[dict[str, Any]],
+    hold: bool = False,
 ) -> None:
     """Queue a finished turn's reply, in place of its draft if it has one."""
+    session = sessions.read(connection, session_id, lock=True)
     details = {"attachments": list(attachments)}
     entry = find(connection, key_for(session_id, trace_id))
     if entry and entry.state == State.DRAFT:
-        _reopen(connection, entry, text=text, details=details, offset=offset)
-    elif text or attachments:
-        _add_for_trace(connection, Kind.REPLY, session_id, trace_id, text, details, offset)
-    withdraw_overtaken(connection, session_id)
+        reopen(connection, entry, text=text, details=details, offset=offset)
+    elif not entry and (text or attachments):
+        state = State.HELD if hold else State.PENDING
+        _add_for_trace(connection, Kind.REPLY, session_id, trace_id, text, details, offset, state)
+        signal(connection, Topic.EVENTS, session_id)
+    # The customer or a colleague may have written since the turn ended.
+    overtaken = session.taken_over_at > offset
+    if overtaken:
+        withdraw_overtaken(connection, session_id)
+    if hold and (
+        overtaken or events.matching(connection, session_id, min_offset=offset, source="customer")
+    ):
+        withdraw_held(connection, session_id)
 
 
-def open_draft(connection: Connection, session_id: str, trace_id: str) -> bool:
-    """False if the turn is over."""
-    session = sessions.read(connection, session_id, lock=True)
-    if session.open_trace != trace_id:
-        return False
-    offset = session.next_offset
-    _add_for_trace(connection, Kind.REPLY, session_id, trace_id, "", {}, offset, State.DRAFT)
-    return True
+def show_draft(connection: Connection, session_id: str, trace_id: str, offset: int) -> None:
+    """Bring a running turn's draft up to what the log says of it so far."""
+    said = events.replies(connection, session_id, trace_id)
+    text = "\n\n".join(event.data["message"] for event in said)
+    if entry := find(connection, key_for(session_id, trace_id)):
+        change(connection, entry.key, text=text)
+    elif text:
+        _add_for_trace(connection, Kind.REPLY, session_id, trace_id, text, {}, offset, State.DRAFT)
 
 
 def discard_draft(connection: Connection, session_id: str, trace_id: str) -> None:
     """With no text left, the worker deletes whatever part of the draft is out."""
     entry = find(connection, key_for(session_id, trace_id))
     if entry and entry.state == State.DRAFT:
-        _reopen(connection, entry, text="")
+        reopen(connection, entry, text="")
 
 
 def withdraw_overtaken(connection: Connection, session_id: str) -> None:
@@ -149,10 +170,19 @@ def withdraw_overtaken(connection: Connection, session_id: str) -> None:
         _table.c.kind.in_([Kind.REPLY, Kind.NOTICE]),
         _table.c.offset < taken_over_at,
     )
-    for entry in connection.execute(overtaken).all():
+    for entry in connection.execute(overtaken.with_for_update()).all():
         if not entry.sent and not entry.in_flight:
-            close(connection, entry.key, State.WITHDRAWN)
-            events.retract_replies(connection, session_id, entry.trace_id)
+            withdraw(connection, entry)
+
+
+def withdraw_held(connection: Connection, session_id: str) -> None:
+    for entry in connection.execute(_HELD, {"id": session_id}).all():
+        withdraw(connection, entry)
+
+
+def withdraw(connection: Connection, entry: Row) -> None:
+    close(connection, entry.key, State.WITHDRAWN)
+    events.retract_replies(connection, entry.session_id, entry.trace_id)
 
 
 def open_lanes(connection: Connection) -> list[str]:
@@ -164,37 +194,6 @@ def head(connection: Connection, channel: str, lane: str) -> Row | None:
     return connection.execute(_HEAD, {"channel": channel, "lane": lane}).first()
 
 
-def claim(connection: Connection, key: str, part: dict[str, Any]) -> Row | None:
-    """Record that a part is about to be sent. None if the entry has been withdrawn."""
-    entry = find(connection, key)
-    if not entry or entry.closed_at:
-        return None
-    change(connection, key, in_flight=part, first_tried_at=entry.first_tried_at or now())
-    return find(connection, key)
-
-
-def confirm(connection: Connection, entry: Row, message_id: str, links: Sequence[str]) -> None:
-    sent = [*entry.sent, {"id": message_id, **entry.in_flight}]
-    change(
-        connection,
-        entry.key,
-        sent=sent,
-        sends=entry.sends + 1,
-        in_flight=None,
-        unknowns=0,
-        error=None,
-    )
-    if entry.kind != Kind.ALERT:
-        threads.link(connection, entry.channel, entry.thread, links)
-
-
-def release(connection: Connection, entry: Row, /, **values: Any) -> None:
-    """The part in flight is not out, or may safely be sent again."""
-    change(connection, entry.key, in_flight=None, **values)
-    if entry.session_id and find(connection, entry.key):
-        withdraw_overtaken(connection, entry.session_id)
-
-
 def change(connection: Connection, key: str, /, **values: Any) -> None:
     connection.execute(_UPDATE, values | {"entry_key": key})
 
@@ -203,24 +202,40 @@ def close(connection: Connection, key: str, state: State, error: str | None = No
     change(connection, key, state=state, error=error, closed_at=now())
 
 
-def finish(connection: Connection, entry: Row) -> None:
-    """Close an entry that needs no further call. One with nothing out was a discarded draft."""
-    went_out = entry.sent or entry.kind == Kind.FLAG
-    close(connection, entry.key, State.SENT if went_out else State.WITHDRAWN)
-
-
 def retry(connection: Connection, key: str) -> None:
+    entry = _given_up(connection, key)
+    reopen(connection, entry, in_flight=None, unknowns=0, error=None, closed_at=None)
+
+
+def dismiss(connection: Connection, key: str) -> None:
+    close(connection, key, State.DISMISSED, _given_up(connection, key).error)
+
+
+def _given_up(connection: Connection, key: str) -> Row:
     entry = find(connection, key)
-    if not entry or entry.state not in (State.FAILED, State.PARKED):
-        raise NotFound(f"no failed or parked outbox entry has the key {key!r}")
-    _reopen(connection, entry, in_flight=None, unknowns=0, error=None, closed_at=None)
+    if not entry:
+        raise NotFound(f"no outbox entry has the key {key!r}")
+    if entry.state not in (State.FAILED, State.PARKED):
+        raise Conflict(f"the entry is {entry.state}, not failed or parked")
+    return entry
 
 
-def latest(connection: Connection, limit: int) -> Sequence[Row]:
-    return connection.execute(select(_table).order_by(_table.c.id.desc()).limit(limit)).all()[::-1]
+def latest(connection: Connection, limit: int, state: str | None) -> Sequence[Row]:
+    query = select(_table).order_by(_table.c.id.desc()).limit(limit)
+    return connection.execute(query.filter_by(state=state) if state else query).all()[::-1]
 
 
-def _reopen(connection: Connection, entry: Row, **values: Any) -> None:
+def backlog(connection: Connection) -> Sequence[Row]:
+    """How many entries are not sent, and since when, by channel and state."""
+    unsent = set(State) - set(SETTLED)
+    groups = (_table.c.channel, _table.c.state)
+    query = select(
+        *groups, func.count().label("entries"), func.min(_table.c.created_at).label("oldest")
+    )
+    return connection.execute(query.where(_table.c.state.in_(unsent)).group_by(*groups)).all()
+
+
+def reopen(connection: Connection, entry: Row, **values: Any) -> None:
     change(connection, entry.key, state=State.PENDING, **values)
     signal(connection, Topic.OUTBOX, f"{entry.channel}\n{entry.lane}")
 

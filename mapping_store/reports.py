@@ -19,8 +19,9 @@ def add(connection: Connection, session_id: str, trace_id: str, report: dict[str
 def add_if_absent(
     connection: Connection, session_id: str, trace_id: str, report: dict[str, Any]
 ) -> None:
-    sessions.read(connection, session_id)
-    if not connection.scalar(select(_table.c.trace_id).filter_by(trace_id=trace_id)):
+    """For a cancelled turn. One that is only paused will write its own when it ends."""
+    is_over = sessions.read(connection, session_id).open_trace != trace_id
+    if is_over and not connection.scalar(select(_table.c.trace_id).filter_by(trace_id=trace_id)):
         add(connection, session_id, trace_id, report)
 
 

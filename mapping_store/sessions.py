@@ -23,7 +23,8 @@ from mapping_store.signals import Topic, signal
 
 _table = tables.sessions
 _SELECT = select(_table).where(_table.c.id == bindparam("id"))
-_LOCK = _SELECT.with_for_update()
+# The weaker lock lets other transactions add rows that refer to the session.
+_LOCK = _SELECT.with_for_update(key_share=True)
 _INSERT = insert(_table).returning(_table)
 _UPDATE = update(_table).where(_table.c.id == bindparam("session_id"))
 
@@ -110,7 +111,8 @@ def search(
 
 
 def remove(connection: Connection, id: str) -> None:
-    read(connection, id, lock=True)
+    if trace_id := read(connection, id, lock=True).open_trace:
+        signal(connection, Topic.CANCEL, f"{id}\n{trace_id}")
     thread = threads.conversation(connection, id)
     connection.execute(delete(_table).filter_by(id=id))
     if thread:

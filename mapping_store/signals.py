@@ -16,6 +16,8 @@ class Topic(Enum):
     EVENTS = "a session's log changed; the key is the session id"
     TURN = "a session's open trace changed; the key is the session id"
     OUTBOX = "a lane has work; the key is the channel and the lane, joined by a newline"
+    CANCEL = "a turn can no longer commit; the key is the session id and the trace id, likewise"
+    RESYNC = "signals may have been missed, or a process has died: look for work"
     TIMERS = "a timer was set"
 
 

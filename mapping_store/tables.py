@@ -57,6 +57,8 @@ class Session(Model, table=True):
             "id",
             where="open_trace IS NOT NULL OR unannounced_trace IS NOT NULL",
         ),
+        Index("ix_parlant_sessions_mode", "mode", "modified_at"),
+        Index("ix_parlant_sessions_channel", "channel", "modified_at"),
     )
 
     id: str = Field(primary_key=True)
@@ -83,7 +85,7 @@ class Session(Model, table=True):
     # Replies below this offset are withdrawn unless they have begun to go out.
     taken_over_at: int
     created_at: float = Field(index=True)
-    modified_at: float
+    modified_at: float = Field(index=True)
 
 
 class Conversation(Model, table=True):
@@ -168,7 +170,7 @@ class Received(Model, table=True):
     # redelivery cannot bring them back.
     customer_id: str | None = Field(foreign_key="parlant_customers.id", ondelete="SET NULL")
     session_id: str | None
-    received_at: float
+    received_at: float = Field(index=True)
 
 
 class Skipped(Model, table=True):
@@ -181,7 +183,9 @@ class Skipped(Model, table=True):
     sender: str = Field(index=True)
     subject: str
     address: Any = _json()
-    created_at: float
+    # Set when the message is in a session all the same, waiting for a person.
+    session_id: str | None = _session(index=True)
+    created_at: float = Field(index=True)
 
 
 class Cursor(Model, table=True):
@@ -198,6 +202,7 @@ class OutboxEntry(Model, table=True):
         _partial_index(
             "ix_parlant_outbox_open", "channel", "lane", "id", where="closed_at IS NULL"
         ),
+        Index("ix_parlant_outbox_state", "state", "id"),
     )
 
     id: int | None = Field(default=None, primary_key=True)
@@ -220,24 +225,30 @@ class OutboxEntry(Model, table=True):
     sends: int
     # Set from just before a send until its outcome is known: the part being tried.
     in_flight: Any = _json()
-    # Sends of the next part that ended with an unknown outcome.
+    # Sends of the next part that ended with an unknown outcome, and the part as it was then.
     unknowns: int
+    to_repeat: Any = _json()
     first_tried_at: float | None
     error: str | None
     created_at: float
-    closed_at: float | None
+    closed_at: float | None = Field(index=True)
 
 
 class ToolCall(Model, table=True):
     """A call made for messages that are not answered yet. No outcome means it has not returned."""
 
     __tablename__ = "parlant_tool_calls"
+    __table_args__ = (
+        _partial_index("ix_parlant_tool_calls_approval", "approval", where="approval IS NOT NULL"),
+    )
 
     id: str = Field(primary_key=True)
     session_id: str = _session(index=True)
     unanswered_from: int
     tool: str
     arguments: Any = _json()
+    # In draft mode, until the call starts: "waiting", then "approved".
+    approval: str | None
     outcome: Any = _json()
 
 
@@ -256,7 +267,23 @@ class Report(Model, table=True):
     trace_id: str = Field(primary_key=True)
     session_id: str = _session(index=True)
     report: Any = _json()
-    created_at: float
+    created_at: float = Field(index=True)
+
+
+class Worker(Model, table=True):
+    """A live process on PostgreSQL. Its leases go when it does."""
+
+    __tablename__ = "parlant_workers"
+
+    id: str = Field(primary_key=True)
+    expires_at: float
+
+
+class Lease(Model, table=True):
+    __tablename__ = "parlant_leases"
+
+    name: str = Field(primary_key=True)
+    worker_id: str = Field(foreign_key="parlant_workers.id", ondelete="CASCADE", index=True)
 
 
 def _table(model: type[Model]) -> Table:
@@ -277,3 +304,5 @@ outbox = _table(OutboxEntry)
 tool_calls = _table(ToolCall)
 timers = _table(Timer)
 reports = _table(Report)
+workers = _table(Worker)
+leases = _table(Lease)

@@ -36,7 +36,7 @@ def announce(
 def fire(connection: Connection) -> float | None:
     """Open a turn for each timer that is due. Returns the seconds until the next one."""
     due = select(_table).where(_table.c.due_at <= now()).order_by(_table.c.due_at, _table.c.id)
-    for timer in connection.execute(due).all():
+    for timer in connection.execute(due.with_for_update(skip_locked=True)).all():
         if sessions.read(connection, timer.session_id, lock=True).open_trace:
             later = update(_table).values(due_at=now() + _BUSY_RETRY_SECONDS)
             connection.execute(later.filter_by(id=timer.id))
@@ -44,4 +44,4 @@ def fire(connection: Connection) -> float | None:
             posting.request_turn(connection, timer.session_id, timer.utterance)
             connection.execute(delete(_table).filter_by(id=timer.id))
     next_due = connection.scalar(select(func.min(_table.c.due_at)))
-    return None if next_due is None else max(0.0, float(next_due) - now())
+    return None if next_due is None else max(0.01, float(next_due) - now())

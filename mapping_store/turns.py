@@ -4,12 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, bindparam, or_, select, update
 
-from mapping_store import customers, events, reports, sessions, tables, threads, tool_calls
+from mapping_store import customers, events, outbox, reports, sessions, tables, threads, tool_calls
 from mapping_store.common import Row, edited, new_id, now
 from mapping_store.events import Event
 from mapping_store.log import writing
+
+_ANNOUNCED = (
+    update(tables.sessions)
+    .where(tables.sessions.c.id == bindparam("session_id"))
+    .where(tables.sessions.c.unannounced_trace == bindparam("trace_id"))
+    .values(unannounced_trace=None)
+)
 
 
 @dataclass(frozen=True)
@@ -38,15 +45,19 @@ class Ending:
     state: dict[str, Any]
     labels: Sequence[str]
     hand_off: bool
+    answers: bool
+    """False while the reply may yet be superseded, so that its tool calls still count."""
     announce: bool
     used_tools: bool
     report: dict[str, Any]
 
 
 def owed(connection: Connection) -> Sequence[str]:
+    """Sessions with work that no process has in hand."""
     table = tables.sessions
+    leased = select(tables.leases.c.name).where(tables.leases.c.name == table.c.id).exists()
     has_work = or_(table.c.open_trace.is_not(None), table.c.unannounced_trace.is_not(None))
-    return connection.scalars(select(table.c.id).where(has_work)).all()
+    return connection.scalars(select(table.c.id).where(has_work, ~leased)).all()
 
 
 def snapshot(connection: Connection, session_id: str, session: Row | None = None) -> Snapshot:
@@ -72,6 +83,8 @@ def begin(connection: Connection, session_id: str) -> Snapshot | float | None:
         if (wait := float(session.due_at - now())) > 0:
             return wait
         found = snapshot(connection, session_id, session)
+        if any(call.approval == "waiting" for call in found.tool_calls):
+            return None
         left_by_an_earlier_run = [
             event
             for event in found.history
@@ -80,6 +93,7 @@ def begin(connection: Connection, session_id: str) -> Snapshot | float | None:
         ]
         if left_by_an_earlier_run:
             events.retract_replies(connection, session_id, session.open_trace)
+            outbox.show_draft(connection, session_id, session.open_trace, session.next_offset)
             found = snapshot(connection, session_id, session)
         log.status(session.open_trace, "processing")
         return found
@@ -98,17 +112,21 @@ def emit(
     with writing(connection, session_id) as log:
         if log["open_trace"] != trace_id:
             return None
+        event = None
         if offset is None:
-            return log.append(kind, "ai_agent", trace_id, data, meta)
-        change = {"deleted": True} if data is None else {"data": data}
-        events.rewrite(connection, session_id, offset, **change)
-        return None
+            event = log.append(kind, "ai_agent", trace_id, data, meta)
+        else:
+            change = {"deleted": True} if data is None else {"data": data}
+            events.rewrite(connection, session_id, offset, **change)
+    if kind == "message" and log.row.channel:
+        outbox.show_draft(connection, session_id, trace_id, log["next_offset"])
+    return event
 
 
 def finish(connection: Connection, session_id: str, trace_id: str, ending: Ending) -> Event | None:
     """Commit the reply and the final status together. None if the turn was overtaken."""
     with writing(connection, session_id) as log:
-        if log["open_trace"] != trace_id:
+        if log["open_trace"] != trace_id or log["unannounced_trace"]:
             return None
         failed = ending.status == "error"
         if failed:
@@ -121,8 +139,7 @@ def finish(connection: Connection, session_id: str, trace_id: str, ending: Endin
                     connection, session_id, message.offset, data=message.data, meta=message.meta
                 )
         last = log.status(trace_id, ending.status, **ending.details)
-        # After a failure the messages are still unanswered, and their tool calls still count.
-        if not failed and not log["utterance"]:
+        if ending.answers:
             log.set(unanswered_from=None)
             if ending.used_tools:
                 tool_calls.clear(connection, session_id)
@@ -137,8 +154,8 @@ def finish(connection: Connection, session_id: str, trace_id: str, ending: Endin
         return last
 
 
-def announced(connection: Connection, session_id: str) -> None:
-    sessions.write(connection, session_id, {"unannounced_trace": None})
+def announced(connection: Connection, session_id: str, trace_id: str) -> None:
+    connection.execute(_ANNOUNCED, {"session_id": session_id, "trace_id": trace_id})
 
 
 def ended(connection: Connection, session_id: str, trace_id: str) -> list[Event]:

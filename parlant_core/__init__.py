@@ -1,5 +1,6 @@
 """A rule-following agent engine, and the core of its channels: `import parlant_core as p`."""
 
+from mapping_store.copying import copy_store
 from parlant_core.agents.agent import Agent
 from parlant_core.agents.journeys import END_JOURNEY, Journey, JourneyState
 from parlant_core.agents.mcp import mcp_tools
@@ -55,6 +56,7 @@ from parlant_core.files import File
 from parlant_core.models.chat import ChatModel, ModelError, ModelReply, ModelRequest, ToolCall
 from parlant_core.models.routing import ModelConfig
 from parlant_core.notices import Notices
+from parlant_core.remote.server import RemoteServer
 from parlant_core.server import Server
 from parlant_core.sessions.annotations import Group
 from parlant_core.sessions.customer import Customer, CustomerKind
@@ -119,6 +121,7 @@ __all__ = [
     "ProviderEmbedder",
     "Receipt",
     "Rejected",
+    "RemoteServer",
     "Reply",
     "RetryLater",
     "Reviewer",
@@ -137,6 +140,7 @@ __all__ = [
     "ToolContext",
     "ToolResult",
     "Weight",
+    "copy_store",
     "mcp_tools",
     "tool",
 ]

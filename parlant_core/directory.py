@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mapping_store import Database, customers, inbound, outbox, posting, reports, sessions, turns
+from mapping_store import Database, customers, posting, reports, sessions, turns
 from mapping_store.common import Paging, Row, new_id
 from parlant_core.agents.agent import Agent
-from parlant_core.channels.records import OutboxEntry, SkippedMessage
+from parlant_core.channels.desk import ChannelDesk
+from parlant_core.channels.switchboard import Switchboard
 from parlant_core.errors import Conflict, NotFound, SetupError
 from parlant_core.sessions.annotations import Group, group_ids
 from parlant_core.sessions.customer import Customer, CustomerKind
@@ -16,9 +17,14 @@ from parlant_core.sessions.session import Session, SessionMode
 from parlant_core.text import slug
 
 
-class Directory:
-    def __init__(self, database: Database, on_session_created: Callable[[Row], None]) -> None:
-        self._database = database
+class Directory(ChannelDesk):
+    def __init__(
+        self,
+        database: Database,
+        switchboard: Switchboard,
+        on_session_created: Callable[[Row], None],
+    ) -> None:
+        super().__init__(database, switchboard)
         self._on_session_created = on_session_created
         self._agents: dict[str, Agent] = {}
         self._groups: dict[str, Group] = {}
@@ -109,20 +115,6 @@ class Directory:
             sessions.search, Paging(), agent_id=agent_id, customer_id=customer_id, labels=labels
         )
         return [Session(row, self._database) for row in rows]
-
-    async def list_skipped(self, limit: int = 1000) -> list[SkippedMessage]:
-        """The latest messages that channels left unanswered, oldest first."""
-        return [
-            *map(SkippedMessage.from_row, await self._database.run(inbound.latest_skipped, limit))
-        ]
-
-    async def list_outbox(self, limit: int = 1000) -> list[OutboxEntry]:
-        """The latest entries, oldest first."""
-        return [*map(OutboxEntry.from_row, await self._database.run(outbox.latest, limit))]
-
-    async def retry_delivery(self, key: str) -> None:
-        """Send a failed or parked entry again, from its first part that is not out."""
-        await self._database.run(outbox.retry, key)
 
     async def get_report(self, trace_id: str) -> dict[str, Any]:
         """Why a turn went as it did: rules, verdicts, tool calls, reviews, usage and log lines."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
@@ -25,6 +24,8 @@ class ChannelOutlet:
             public=conversation.public,
             verified=conversation.verified,
             live=False,
+            # Its channel may be in draft mode when it is back, so assume as much.
+            needs_approval=True,
         )
         binding = self._switchboard.bindings.get(conversation.channel)
         if not binding:
@@ -32,7 +33,8 @@ class ChannelOutlet:
         channel = binding.channel
         return replace(
             audience,
-            live=isinstance(channel, Edits),
+            live=isinstance(channel, Edits) and not binding.draft_mode,
+            needs_approval=binding.draft_mode,
             reaches_person=binding.alerts.reach_person(conversation.public),
             announces_handoff=not binding.alerts.flags,
             outage_seconds=binding.pacing.outage_seconds,
@@ -42,10 +44,6 @@ class ChannelOutlet:
     def typing(self, conversation: Row) -> AbstractContextManager[object]:
         return self._switchboard.typing(conversation.channel, conversation.address)
 
-    async def show_draft(self, conversation: Row, trace_id: str, messages: Sequence[str]) -> None:
-        delivery = self._switchboard.delivery
-        await delivery.show_draft(conversation.session_id, trace_id, _merge(messages))
-
     async def deliver(self, conversation: Row, turn: FinishedTurn) -> None:
         binding = self._switchboard.bindings.get(conversation.channel)
         await self._database.run(
@@ -54,11 +52,8 @@ class ChannelOutlet:
             turn.session_id,
             turn.trace_id,
             offset=turn.offset,
-            text=_merge(turn.messages),
+            text="\n\n".join(turn.messages),
             attachments=turn.attachments,
             handoff=turn.handoff,
+            hold=turn.held,
         )
-
-
-def _merge(messages: Sequence[str]) -> str:
-    return "\n\n".join(filter(None, messages))

@@ -22,6 +22,8 @@ from parlant_core.agents.options import (
 from parlant_core.agents.rulebook import Rulebook
 from parlant_core.agents.rules import Rule
 from parlant_core.api import access
+from parlant_core.api.backend import Backend
+from parlant_core.api.listener import HttpListener
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.contract import Channel, Destination
 from parlant_core.channels.inbox import Identify
@@ -42,13 +44,16 @@ from parlant_core.engine.scheduler import Scheduler
 from parlant_core.engine.tool_runner import ToolRunner
 from parlant_core.engine.warming import warm_cache
 from parlant_core.errors import SetupError
+from parlant_core.housekeeping import keep_house
 from parlant_core.lifetime import log_to_stderr, set_on_signal
 from parlant_core.link import ChannelOutlet
+from parlant_core.metrics import Metrics
 from parlant_core.models.choice import NO_MODEL, configured_model
 from parlant_core.models.routing import ModelChoice, ModelConfig, ModelFactory
 from parlant_core.notices import Notices
 from parlant_core.sessions.store import SessionStore
 from parlant_core.settings import ServerSettings
+from parlant_core.site import Site
 from parlant_core.text import slug
 
 if TYPE_CHECKING:
@@ -77,6 +82,8 @@ class Server(Directory):
         models: Mapping[str, ModelChoice] | None = None,
         embedder: Embedder | None = None,
         max_model_requests: int = 128,
+        retention_days: float | None = None,
+        lease_seconds: float = 15,
     ) -> None:
         """`models` routes kinds of work to other models. docs/configuration.md has the rest."""
         self._settings = ServerSettings.load(
@@ -85,9 +92,10 @@ class Server(Directory):
             database_url=database_url,
             model_url=model_url,
             admin_api_key=admin_api_key or None,
+            retention_days=retention_days,
         )
-        database = Database(self._settings.database_url.get_secret_value())
-        super().__init__(database, self._warm_cache)
+        database = Database(self._settings.database_url.get_secret_value(), lease_seconds)
+        super().__init__(database, Switchboard(database, self._stop_with), self._warm_cache)
         self._model = model
         self._models = dict(models or {})
         self._embedder = embedder or LocalEmbedder()
@@ -96,7 +104,7 @@ class Server(Directory):
         self._model_factory = ModelFactory(self._resources)
         self._stopping = asyncio.Event()
         self._fatal: SetupError | None = None
-        self._switchboard = Switchboard(database, self._stop_with)
+        self._metrics = Metrics()
 
         self.url: str | None = None
         """Where the REST API listens, once it does."""
@@ -114,6 +122,7 @@ class Server(Directory):
             self._groups,
             ToolRunner(database),
             asyncio.Semaphore(max_model_requests),
+            self._metrics.turn_ended,
         )
         self._scheduler = Scheduler(self._services)
 
@@ -156,16 +165,14 @@ class Server(Directory):
         for agent in self._agents.values():
             if len(catalogue(agent).always) < len(agent.rulebook.rules):
                 await agent.rulebook.index()
-        # FastAPI is slow to import, and many programs that import us never serve.
-        from parlant_core.api.app import create_app
-        from parlant_core.api.backend import Backend
-        from parlant_core.api.listener import HttpListener
-
         sessions, switchboard = self.container[SessionStore], self._switchboard
         has_routes = bool(switchboard.http_channels())
-        key = access.admin_key(self._settings, self._database.path.parent, required=has_routes)
+        key = access.admin_key(self._settings, self._database.folder, required=has_routes)
         backend = Backend(self, self._database, sessions, self._scheduler, switchboard)
-        listener = HttpListener(create_app(backend, key), self._settings.host, self._settings.port)
+        site = Site(backend, key)
+        if has_routes:
+            _ = site.api  # A platform's first event will not wait for it to be built.
+        listener = HttpListener(site, self._settings.host, self._settings.port)
         self.url = listener.url
 
         # These unwind in reverse. The port outlives running tools, which may be calling it.
@@ -176,6 +183,7 @@ class Server(Directory):
         await listener.start()
         await switchboard.start()
         await self._scheduler.start()
+        self._scheduler.in_background(keep_house(self._database, self._settings.retention_days))
         logger.info("Serving at %s", self.url)
 
     async def stop(self) -> None:
@@ -236,21 +244,28 @@ class Server(Directory):
         agent: Agent,
         identify: Identify | None = None,
         handoff_to: Destination | None = None,
+        draft_mode: bool = False,
     ) -> None:
         """Have an agent answer a channel.
 
         `identify` maps a verified `Author` to the program's own customer id, or to None.
         `handoff_to` is where the team hears of conversations that need a person.
+        In `draft_mode`, replies and consequential tool calls wait for a person's approval.
         """
         if self.url:
             raise SetupError("add channels before the server starts")
-        self._switchboard.add(Binding(channel, agent.id, agent.notices, handoff_to), identify)
+        binding = Binding(channel, agent.id, agent.notices, handoff_to, draft_mode=draft_mode)
+        self._switchboard.add(binding, identify)
 
     async def connected(self, channel: Channel) -> None:
         """Wait until a started channel reports that it is listening."""
         await self._switchboard.connected(channel.name, self._stopping)
         if self._fatal:
             raise self._fatal
+
+    async def metrics(self) -> bytes:
+        """In Prometheus's text format."""
+        return await self._metrics.render(self._database, await self.channel_health())
 
     def _main_model(self) -> ModelChoice:
         if self._settings.model_url and not (self._model or self._settings.model):
@@ -277,6 +292,4 @@ class Server(Directory):
         from parlant_core.discovery.index import Entry, Index
 
         entries = [Entry(rule.id, rule.subject, rule.signals, rule.anti_signals) for rule in rules]
-        return await Index.build(
-            entries, self._embedder, self._database.path.with_name("rule-vectors")
-        )
+        return await Index.build(entries, self._embedder, self._database.folder / "rule-vectors")

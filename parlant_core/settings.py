@@ -1,6 +1,6 @@
 """Settings from the environment and from a `.env` file in the working folder."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -50,3 +50,10 @@ class ServerSettings(Settings):
     model_url: str | None = None
     model_api_key: SecretStr | None = None
     admin_api_key: SecretStr | None = None
+    retention_days: float | None = Field(None, gt=0)
+
+
+class LogSettings(Settings):
+    model_config = SettingsConfigDict(env_prefix="PARLANT_")
+
+    log_format: Literal["text", "json"] = "text"

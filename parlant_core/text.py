@@ -11,6 +11,12 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", "")
 
 
+def as_key(text: str) -> str:
+    """A channel's id for something, short enough for any database's index."""
+    text = storable(text)
+    return text if len(text) <= 500 else text[:468] + digest(text, length=32)
+
+
 def digest(*values: Any, length: int = 12) -> str:
     """An id that is the same for the same JSON values in every run."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:length]

@@ -30,7 +30,8 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def no_outside_settings(monkeypatch):
     """Keep a developer's own keys and servers out of every test."""
-    prefixes = ("PARLANT_", "OPENAI_", "ANTHROPIC_", "AZURE_", "EMAIL_", "SLACK_", "DISCORD_")
+    prefixes = ("PARLANT_", "OPENAI_", "ANTHROPIC_", "AZURE_")
+    prefixes += ("EMAIL_", "SLACK_", "DISCORD_", "WEBHOOK_", "TELEGRAM_")
     for name in [name for name in os.environ if name.startswith(prefixes)]:
         monkeypatch.delenv(name)
 

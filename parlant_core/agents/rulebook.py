@@ -26,7 +26,7 @@ class Rulebook:
         self.rules: dict[str, Rule] = {}
         self.terms: list[Term] = []
         self.canned_responses: list[CannedResponse] = []
-        self._tools: dict[str, Tool] = {}
+        self.tools: dict[str, Tool] = {}
         self._derived: dict[Any, Any] = {}
         self._build_index = build_index
         self._index: asyncio.Future[Index] | None = None
@@ -70,7 +70,7 @@ class Rulebook:
             if not isinstance(tool, Tool):
                 name = getattr(tool, "__name__", tool)
                 raise SetupError(f"{name} is not a tool: add @p.tool to it")
-            if tool.name in BUILT_IN_TOOLS or self._tools.setdefault(tool.name, tool) is not tool:
+            if tool.name in BUILT_IN_TOOLS or self.tools.setdefault(tool.name, tool) is not tool:
                 raise SetupError(f"another tool is named {tool.name!r}; use @p.tool(name=...)")
             checked.append(tool)
         return checked

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
-
 from mapping_store.alerts import Alerts
 from mapping_store.inbound import Intake
 from parlant_core.channels.capabilities import Flags, Paced, Pacing
@@ -14,15 +12,21 @@ from parlant_core.notices import Notices
 
 class Binding:
     def __init__(
-        self, channel: Channel, agent_id: str, notices: Notices, handoff_to: Destination | None
+        self,
+        channel: Channel,
+        agent_id: str,
+        notices: Notices,
+        handoff_to: Destination | None,
+        *,
+        draft_mode: bool = False,
     ) -> None:
         validate(channel)
         self.channel = channel
         self.name = channel.name
         self.notices = notices
+        self.draft_mode = draft_mode
         self.handoff_to = handoff_to
         self.pacing = pacing = channel.pacing if isinstance(channel, Paced) else Pacing()
-        self.call_slots = asyncio.Semaphore(pacing.calls_at_once)
         self.alerts = Alerts(
             flags=isinstance(channel, Flags),
             destination=(handoff_to.channel, handoff_to.address) if handoff_to else None,

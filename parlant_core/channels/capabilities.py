@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from parlant_core.channels.contract import Address, Receipt, Reply
+from parlant_core.channels.contract import Address, InboundMessage, Receipt, Reply
 
 if TYPE_CHECKING:
     from parlant_core.channels.inbox import Inbox
@@ -103,9 +103,22 @@ class Repeats(Protocol):
 
 
 @runtime_checkable
+class MarksHandover(Protocol):
+    marks_point_of_no_return: bool
+    """`send` awaits `reply.point_of_no_return()` just before the step that delivers, and lets its
+    exceptions through. A crash or error before that is then known to have sent nothing."""
+
+
+@runtime_checkable
 class FindsSent(Protocol):
     async def find_sent(self, reply: Reply) -> Receipt | None:
         """Look for a send whose outcome is unknown. None has it sent again; raise if unsure."""
+
+
+@runtime_checkable
+class Rereads(Protocol):
+    async def reread(self, address: Address) -> InboundMessage:
+        """Fetch a skipped message that a person wants answered. `Conflict` says why not."""
 
 
 @runtime_checkable
@@ -139,7 +152,9 @@ CAPABILITIES = (
     Flags,
     ServesHttp,
     Repeats,
+    MarksHandover,
     FindsSent,
+    Rereads,
     Checks,
     Paced,
     Closes,

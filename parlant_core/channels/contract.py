@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -60,6 +60,10 @@ class InboundMessage:
     """A reason to store the message and hand it off unanswered."""
 
 
+async def _unmarked() -> None:
+    pass
+
+
 @dataclass(frozen=True, kw_only=True)
 class Reply:
     address: Address
@@ -73,6 +77,10 @@ class Reply:
     """The name of the person who wrote it, when the agent did not."""
     first_tried_at: float = 0.0
     """Unix time of the first attempt, to bound a search of the channel's history."""
+    point_of_no_return: Callable[[], Awaitable[None]] = field(
+        default=_unmarked, compare=False, repr=False
+    )
+    """Only for a channel with `marks_point_of_no_return`."""
 
 
 @dataclass(frozen=True)

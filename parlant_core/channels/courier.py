@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
-from mapping_store import Database, alerts, attachments, outbox
+from mapping_store import Database, alerts, attachments, outbox, sending
 from mapping_store.common import Row
 from mapping_store.outbox import Kind, State
+from parlant_core.backoff import insist
 from parlant_core.channels.binding import Binding
-from parlant_core.channels.capabilities import Edits, FindsSent, Flags, Repeats
+from parlant_core.channels.capabilities import Edits, FindsSent, Flags, MarksHandover, Repeats
 from parlant_core.channels.contract import Receipt, Rejected, Reply, RetryLater
 from parlant_core.channels.parts import Part, plan
 from parlant_core.files import File
 from parlant_core.tasks import being_cancelled
-from parlant_core.text import storable
+from parlant_core.text import as_key, storable
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -34,22 +37,24 @@ class Courier:
         self._binding = binding
         self._channel = binding.channel
 
-    async def step(self, entry: Row, text: str) -> bool:
-        """Make one call that brings the channel closer to `text`. False once none is needed."""
-        if entry.kind == Kind.FLAG:
-            if isinstance(self._channel, Flags):
-                await _in_time(self._channel.flag(entry.address, entry.text))
-            return False
+    async def step(self, entry: Row) -> None:
+        """Make one call that brings the channel closer to the entry, or else close the entry."""
+        channel = self._channel
         if entry.in_flight:
-            await self._resolve_unknown(entry)
-            return True
-        wanted = plan(self._binding, entry, text)
-        if isinstance(self._channel, Edits) and await self._revise(self._channel, entry, wanted):
-            return True
-        if len(entry.sent) < len(wanted):
-            await self._send(entry, wanted[len(entry.sent)])
-            return True
-        return False
+            return await self._resolve_unknown(entry)
+        if entry.kind == Kind.FLAG and isinstance(channel, Flags):
+            await _in_time(channel.flag(entry.address, entry.text))
+        wanted = [] if entry.kind == Kind.FLAG else plan(self._binding, entry)
+        if isinstance(channel, Edits) and await self._revise(channel, entry, wanted):
+            return None
+        finished, left = entry.state != State.DRAFT, wanted[len(entry.sent) :]
+        if left:
+            # A key always stands for the same text, though a draft may have grown since.
+            part = entry.to_repeat or left[0]
+            await self._send(entry, part, is_last=finished and left == [part])
+        elif finished:
+            await self._database.run(sending.finish, entry)
+        return None
 
     async def give_up(self, entry: Row, state: State, error: str) -> None:
         logger.error("A %s on %s is %s: %s", entry.kind, entry.channel, state, error)
@@ -57,24 +62,37 @@ class Courier:
             alerts.give_up, self._binding.alerts, entry, state, storable(error)
         )
 
-    async def _send(self, entry: Row, part: Part) -> None:
-        claimed = await self._database.run(outbox.claim, entry.key, part)
-        if not claimed:
-            return
-        reply = await self._reply(claimed, part, claimed.sends)
+    async def _send(self, entry: Row, part: Part, *, is_last: bool) -> None:
+        database, channel, claimed = self._database, self._channel, False
+
+        async def claim() -> None:
+            nonlocal claimed
+            claimed = claimed or await database.run(sending.claim, entry, part)
+            if not claimed:
+                raise RetryLater(0, "the message was withdrawn")
+            if not database.leases.are_valid():
+                raise RetryLater(reason="this process may no longer be the channel's sender")
+
+        reply = await self._reply(entry, part, entry.sends)
         try:
-            receipt = await _in_time(self._channel.send(reply))
-        except RetryLater as error:
-            await self._database.run(outbox.release, claimed, error=storable(str(error)))
-            raise
+            if isinstance(channel, MarksHandover) and channel.marks_point_of_no_return:
+                reply = replace(reply, point_of_no_return=claim)
+            else:
+                await claim()
+            receipt = await _in_time(channel.send(reply))
         except Rejected:
             raise
         except Exception as error:
-            reason = storable(f"{type(error).__name__}: {error}")
+            certain = isinstance(error, RetryLater)
+            reason = storable(str(error) if certain else f"{type(error).__name__}: {error}")
+            if certain and claimed:
+                await insist(lambda: database.run(sending.release, entry))
+            await database.run(outbox.change, entry.key, error=reason)
+            if certain or not claimed:
+                raise
             logger.warning("The outcome of a send on %s is unknown: %s", entry.channel, reason)
-            await self._database.run(outbox.change, entry.key, error=reason)
-            return
-        await self._confirm(claimed, receipt)
+        else:
+            await self._confirm(entry, part, receipt, is_last=is_last)
 
     async def _resolve_unknown(self, entry: Row) -> None:
         """The part in flight may be out: its send failed in some unclear way, or we crashed."""
@@ -84,13 +102,15 @@ class Courier:
             await asyncio.sleep(_HISTORY_LAG_SECONDS)
             reply = await self._reply(entry, entry.in_flight, entry.sends)
             if receipt := await _in_time(channel.find_sent(reply)):
-                await self._confirm(entry, receipt)
+                await self._confirm(entry, entry.in_flight, receipt, is_last=False)
                 return
             repeats = max(repeats, _MAX_UNKNOWN_OUTCOMES)
         if entry.unknowns >= repeats:
             await self.give_up(entry, State.PARKED, entry.error or "interrupted while sending")
             return
-        await self._database.run(outbox.release, entry, unknowns=entry.unknowns + 1)
+        await self._database.run(
+            sending.release, entry, unknowns=entry.unknowns + 1, to_repeat=entry.in_flight
+        )
         raise RetryLater(reason="repeating a send whose outcome is unknown")
 
     async def _revise(self, channel: Edits, entry: Row, wanted: list[Part]) -> bool:
@@ -124,10 +144,12 @@ class Courier:
                 await _in_time(channel.delete(part["id"], entry.address))
         return sent[:start]
 
-    async def _confirm(self, entry: Row, receipt: Receipt | None) -> None:
-        receipt = receipt or Receipt()
-        links = [*map(storable, receipt.links)]
-        await self._database.run(outbox.confirm, entry, receipt.id, links)
+    async def _confirm(
+        self, entry: Row, part: Part, receipt: Receipt | None, *, is_last: bool
+    ) -> None:
+        id, links = (receipt.id, [*map(as_key, receipt.links)]) if receipt else ("", [])
+        # Giving up here would turn a known outcome into an unknown one.
+        await insist(lambda: self._database.run(sending.confirm, entry, part, id, links, is_last))
 
     async def _reply(self, entry: Row, part: Part, number: int) -> Reply:
         files = []
@@ -141,7 +163,7 @@ class Courier:
             thread="" if entry.kind == Kind.ALERT else entry.thread,
             attachments=files,
             operator=entry.details.get("operator"),
-            first_tried_at=entry.first_tried_at or entry.created_at,
+            first_tried_at=entry.first_tried_at or time.time(),
         )
 
 

@@ -6,6 +6,8 @@ import asyncio
 import inspect
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
 from mapping_store import Database, cursors, inbound, threads
@@ -13,8 +15,10 @@ from mapping_store.cursors import Position
 from mapping_store.inbound import Outcome
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.contract import Address, Author, InboundMessage, Role
+from parlant_core.channels.records import ChannelHealth
 from parlant_core.limits import MAX_ATTACHMENT_BYTES, MAX_CONTEXT_CHARS, MAX_MESSAGE_CHARS
-from parlant_core.text import storable
+from parlant_core.slots import Slots
+from parlant_core.text import as_key, storable
 
 logger = logging.getLogger(__name__)
 
@@ -32,21 +36,37 @@ class Inbox:
         self._binding = binding
         self._name = binding.name
         self._identify = identify
+        self._threads = Slots(1)
         self.is_connected = asyncio.Event()
         self.has_connected = False
+        self.health = ChannelHealth(binding.name, "connecting", None, datetime.now(UTC))
 
     def connected(self) -> None:
         """Report that the channel is listening: a message sent from now on will arrive."""
         if not self.is_connected.is_set():
             logger.info("Channel %s is listening", self._name)
-        self.is_connected.set()
         self.has_connected = True
+        self.report("listening")
+
+    def report(self, state: str, error: str | None = None) -> None:
+        """For the core, which tracks the channel's health."""
+        (self.is_connected.set if state == "listening" else self.is_connected.clear)()
+        since = self.health.since if state == self.health.state else datetime.now(UTC)
+        self.health = ChannelHealth(self._name, state, error, since)
 
     async def accept(
         self, message: InboundMessage, *, cursor: Any = None, cursor_name: str = ""
     ) -> Outcome:
         """Store a message once, however often it is passed, and have it answered."""
+        # Calls made side by side for one thread are stored in the order in which they were made.
+        async with self._threads.take(message.thread):
+            return await self._accept(message, cursor, cursor_name)
+
+    async def _accept(self, message: InboundMessage, cursor: Any, cursor_name: str) -> Outcome:
         position = self._position(cursor, cursor_name)
+        if self.health.state in ("connecting", "reconnecting") and not self.has_connected:
+            # A channel need not call `connected`: a message is proof enough for its health.
+            self.health = replace(self.health, state="listening", error=None)
         if message.role == Role.OPERATOR:
             return await self._database.run(
                 inbound.accept_operator, self._to_store(message), position
@@ -88,11 +108,11 @@ class Inbox:
     ) -> None:
         """Record why a message gets no answer. `needs_person` also tells the team."""
         skipped = inbound.Skip(
-            self._name, storable(id), storable(reason), storable(sender), storable(subject), address
+            self._name, as_key(id), storable(reason), as_key(sender), storable(subject), address
         )
         alerts = self._binding.alerts if needs_person else None
         position = self._position(cursor, cursor_name)
-        if await self._database.run(inbound.skip, skipped, alerts, position, storable(thread)):
+        if await self._database.run(inbound.skip, skipped, alerts, position, as_key(thread)):
             logger.info("Channel %s skipped a message from %r: %s", self._name, sender, reason)
 
     async def give_back(
@@ -100,20 +120,22 @@ class Inbox:
     ) -> Outcome:
         """Return a thread to the agent, on the operator's command that has this message id."""
         position = self._position(cursor, cursor_name)
-        return await self._database.run(inbound.give_back, self._name, id, thread, position)
+        return await self._database.run(
+            inbound.give_back, self._name, as_key(id), as_key(thread), position
+        )
 
     async def has_seen(self, id: str) -> bool:
         """Whether a message is stored or skipped already; saves downloading its files again."""
-        return await self._database.run(inbound.has_seen, self._name, storable(id))
+        return await self._database.run(inbound.has_seen, self._name, as_key(id))
 
     async def has_session(self, thread: str, author: Author | None = None) -> bool:
         """Whether this person, or without one anybody, has a session in the thread."""
         identity = self._identity(author) if author else None
-        return await self._database.run(threads.has_session, self._name, storable(thread), identity)
+        return await self._database.run(threads.has_session, self._name, as_key(thread), identity)
 
     async def find_thread(self, links: Sequence[str]) -> str | None:
         """The thread of the first link that an earlier message or receipt carried."""
-        return await self._database.run(threads.find, self._name, [*map(storable, links)])
+        return await self._database.run(threads.find, self._name, [*map(as_key, links)])
 
     async def recent_threads(self, seconds: float) -> dict[str, Address]:
         """Threads with a session active in that time, with their addresses, latest first."""
@@ -134,7 +156,7 @@ class Inbox:
         return None if value is None else Position(self._name, name, value)
 
     def _identity(self, author: Author) -> str:
-        identity = storable(author.customer_id or f"{self._name}:{author.id}")
+        identity = as_key(author.customer_id or f"{self._name}:{author.id}")
         return identity if author.verified else f"unverified:{identity}"
 
     async def _customer_id(self, author: Author) -> str:
@@ -147,8 +169,8 @@ class Inbox:
     def _to_store(self, message: InboundMessage) -> inbound.Message:
         return inbound.Message(
             channel=self._name,
-            id=storable(message.id),
-            thread=storable(message.thread),
+            id=as_key(message.id),
+            thread=as_key(message.thread),
             identity=self._identity(message.author),
             name=storable(message.author.name or message.author.id),
             verified=message.author.verified,
@@ -162,7 +184,7 @@ class Inbox:
             addressed=message.addressed,
             title=message.title and storable(message.title),
             context=storable(_shorten(message.context)),
-            links=[*map(storable, message.links)],
+            links=[*map(as_key, message.links)],
             url=message.url,
             needs_person=message.needs_person,
         )

@@ -14,10 +14,9 @@ Part: TypeAlias = dict[str, Any]
 """`text`, and `files`: the ids of stored attachments."""
 
 
-def plan(binding: Binding, entry: Row, text: str) -> list[Part]:
+def plan(binding: Binding, entry: Row) -> list[Part]:
     channel = binding.channel
-    if entry.kind == Kind.ALERT:
-        text = _alert(entry)
+    text = _alert(entry) if entry.kind == Kind.ALERT else entry.text
     limit = channel.max_attachment_bytes if isinstance(channel, SendsFiles) else -1
     splits = isinstance(channel, Splits)
     files, left_out, total = [], [], 0

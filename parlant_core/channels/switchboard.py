@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from mapping_store import Database
+from mapping_store import Database, Topic
 from parlant_core import backoff
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.capabilities import Closes, ServesHttp, ShowsTyping
@@ -30,7 +30,7 @@ class Switchboard:
         self._on_fatal = on_fatal
         self.bindings: dict[str, Binding] = {}
         self.inboxes: dict[str, Inbox] = {}
-        self.delivery = Delivery(database, self.bindings)
+        self._deliveries: dict[str, Delivery] = {}
         self._listeners = Tasks()
         self._indicators = Tasks()
 
@@ -51,13 +51,12 @@ class Switchboard:
                 raise SetupError(
                     f"handoffs from {binding.name} go to {missing}: add that channel too"
                 )
-        await self.delivery.start()
         for binding in self.bindings.values():
-            self._listeners.start(self._listen(binding))
+            self._listeners.start(self._run(binding))
 
     async def stop(self, grace_seconds: float) -> None:
         # Sends first: some need the listener's connection.
-        await self.delivery.stop(grace_seconds)
+        await asyncio.gather(*(d.drain(grace_seconds) for d in self._deliveries.values()))
         await self._indicators.stop(1)
         await self._listeners.stop()
         for binding in self.bindings.values():
@@ -86,6 +85,24 @@ class Switchboard:
         finally:
             done.set()
 
+    async def _run(self, binding: Binding) -> None:
+        """One process both listens and sends for a channel, so its rate limits have one keeper."""
+        inbox, leases = self.inboxes[binding.name], self._database.leases
+
+        async def lead() -> None:
+            inbox.report("connecting")
+            self._deliveries[binding.name] = delivery = Delivery(self._database, binding)
+            async with asyncio.TaskGroup() as group:
+                group.create_task(delivery.run())
+                group.create_task(self._listen(binding))
+
+        with self._database.signals.watch(Topic.RESYNC) as resync:
+            while True:
+                resync.clear()
+                await backoff.insist(lambda: leases.run(f"channel:{binding.name}", lead))
+                inbox.report("standby")
+                await resync.wait()
+
     async def _listen(self, binding: Binding) -> None:
         inbox, clock, failures = self.inboxes[binding.name], asyncio.get_running_loop().time, 0
         while True:
@@ -95,7 +112,7 @@ class Switchboard:
                 logger.info("Channel %s has finished listening", binding.name)
                 return
             except SetupError as error:
-                inbox.is_connected.clear()
+                inbox.report("stopped", str(error))
                 if inbox.has_connected:
                     logger.error("Channel %s has stopped: %s", binding.name, error)
                 else:
@@ -106,7 +123,7 @@ class Switchboard:
                     raise
                 recovered = inbox.is_connected.is_set() or clock() - started > _HEALTHY_SECONDS
                 failures = 1 if recovered else failures + 1
-                inbox.is_connected.clear()
+                inbox.report("reconnecting", repr(error))
                 seconds = backoff.delay(failures)
                 logger.warning("Channel %s reconnects in %.1f s: %r", binding.name, seconds, error)
                 logger.debug("The cause:", exc_info=True)

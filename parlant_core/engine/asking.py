@@ -41,7 +41,7 @@ async def ask(
     models = context.agent.routes[request.route, context.session.effort]
     if not models:
         raise ModelError(f"{request.route} needs a language model, not 'canned'", retryable=False)
-    deadline = time.monotonic() + context.session.audience.outage_seconds
+    deadline = time.monotonic() + context.session.audience.outage_seconds - context.queued_seconds
     failures = unusable = 0
     while True:
         errors = []

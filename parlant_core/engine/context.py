@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,8 @@ class Services:
     groups: dict[str, Group]
     tools: ToolRunner
     request_slots: asyncio.Semaphore
+    turn_ended: Callable[[str, str, float, dict[str, int]], None]
+    """Gets the agent's id, the final status, the seconds taken and the token usage."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class EngineContext:
         self.history = list(snapshot.history)
         self.report = Report()
         self.speaker = Speaker(self)
+        self.queued_seconds = 0.0
 
     @property
     def agent(self) -> Agent:

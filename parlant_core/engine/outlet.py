@@ -20,16 +20,13 @@ class FinishedTurn:
     messages: Sequence[str]
     attachments: Sequence[dict[str, Any]]
     handoff: str | None
+    held: bool
 
 
 class Outlet(Protocol):
     def audience(self, conversation: Row) -> Audience: ...
 
     def typing(self, conversation: Row) -> AbstractContextManager[object]: ...
-
-    async def show_draft(
-        self, conversation: Row, trace_id: str, messages: Sequence[str]
-    ) -> None: ...
 
     async def deliver(self, conversation: Row, turn: FinishedTurn) -> None:
         """The delivery hook. It may be called again for the same turn after a crash."""

@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 import contextvars
 import logging
+import time
 from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from mapping_store import Topic, timers, turns
 from mapping_store.events import Event
+from mapping_store.posting import GUEST_ID
 from parlant_core import backoff, current
 from parlant_core.engine.compaction import Compacter
 from parlant_core.engine.context import EngineContext, Services
@@ -19,14 +21,21 @@ from parlant_core.engine.outlet import FinishedTurn
 from parlant_core.engine.turn import Turn
 from parlant_core.errors import NotFound, StoreError
 from parlant_core.models.chat import ModelError
-from parlant_core.tasks import Tasks
+from parlant_core.slots import Slots
+from parlant_core.tasks import Tasks, being_cancelled
 
 logger = logging.getLogger(__name__)
+
+
+_TURNS_PER_CHANNEL = 256
+_TURNS_PER_CUSTOMER = 8
 
 
 @dataclass
 class _Worker:
     changed: asyncio.Event = field(default_factory=asyncio.Event)
+    cancelled: set[str] = field(default_factory=set)
+    """Traces cancelled since the session was last read."""
     turn: Turn | None = None
     task: asyncio.Task[Any] | None = None
 
@@ -39,15 +48,16 @@ class Scheduler:
         self._database = services.database
         self._workers: dict[str, _Worker] = {}
         self._compacting: set[str] = set()
+        self._channel_slots = Slots(_TURNS_PER_CHANNEL)
+        self._customer_slots = Slots(_TURNS_PER_CUSTOMER)
         self._tasks = Tasks()
         self._running = False
 
     async def start(self) -> None:
         self._running = True
         self._database.signals.subscribe(Topic.TURN, self._wake)
-        for session_id in await self._database.run(turns.owed):
-            if session_id not in self._workers:
-                self._wake(session_id)
+        self._database.signals.subscribe(Topic.CANCEL, self._cancel)
+        self.in_background(self._find_owed_turns())
         self.in_background(self._fire_timers())
 
     async def stop(self, grace_seconds: float) -> None:
@@ -61,9 +71,15 @@ class Scheduler:
         self._tasks.start(work, contextvars.Context())
 
     async def aside(self, session_id: str, actions: Sequence[str]) -> Event | None:
-        """Speak during the session's running turn, if it has one and its audience can see that."""
+        """Speak during the session's open turn, if it has one and its audience can see that."""
         worker = self._workers.get(session_id)
-        return await worker.turn.aside(actions) if worker and worker.turn else None
+        if worker and worker.turn:
+            return await worker.turn.aside(actions)
+        # The turn may be running in another process.
+        found = await self._database.run(turns.snapshot, session_id)
+        if trace_id := found.session.open_trace:
+            return await Turn(EngineContext(self._services, found, trace_id)).aside(actions)
+        return None
 
     async def is_live(self, session_id: str) -> bool:
         snapshot = await self._database.run(turns.snapshot, session_id)
@@ -75,38 +91,58 @@ class Scheduler:
         if session_id not in self._workers:
             self._workers[session_id] = _Worker()
             self.in_background(self._work(session_id))
-        worker = self._workers[session_id]
-        worker.changed.set()
-        if worker.task:
-            worker.task.cancel()
+        self._workers[session_id].changed.set()
+
+    def _cancel(self, key: str) -> None:
+        session_id, trace_id = key.split("\n")
+        if worker := self._workers.get(session_id):
+            worker.cancelled.add(trace_id)
+            if worker.task and worker.turn and worker.turn.context.tracer.trace_id == trace_id:
+                worker.task.cancel()
+
+    async def _find_owed_turns(self) -> None:
+        with self._database.signals.watch(Topic.RESYNC) as resync:
+            while True:
+                resync.clear()
+                for session_id in await backoff.insist(lambda: self._database.run(turns.owed)):
+                    if session_id not in self._workers:
+                        self._wake(session_id)
+                await resync.wait()
 
     async def _work(self, session_id: str) -> None:
-        worker, failures = self._workers[session_id], 0
+        worker, leases = self._workers[session_id], self._database.leases
         try:
             while worker.changed.is_set():
                 worker.changed.clear()
-                try:
-                    again = await self._advance(session_id, worker)
-                    failures = 0
-                except NotFound:
-                    return
-                except Exception as error:
-                    failures += 1
-                    unexpected = not isinstance(error, StoreError)
-                    logger.error("Session %s must wait: %s", session_id, error, exc_info=unexpected)
-                    await asyncio.sleep(backoff.delay(failures, longest=30))
-                    again = True
-                if again:
-                    worker.changed.set()
+                await backoff.insist(
+                    lambda: leases.run(session_id, lambda: self._serve(session_id, worker))
+                )
         finally:
             del self._workers[session_id]
+
+    async def _serve(self, session_id: str, worker: _Worker) -> None:
+        again, failures = True, 0
+        while again or worker.changed.is_set():
+            worker.changed.clear()
+            worker.cancelled.clear()
+            try:
+                again, failures = await self._advance(session_id, worker), 0
+            except NotFound:
+                break
+            except Exception as error:
+                again, failures = True, failures + 1
+                unexpected = not isinstance(error, StoreError)
+                logger.error("Session %s must wait: %s", session_id, error, exc_info=unexpected)
+                await asyncio.sleep(backoff.delay(failures, longest=10))
+        # Another process would take a tool that is still running for one that crashed.
+        await self._services.tools.wait_idle(session_id)
 
     async def _advance(self, session_id: str, worker: _Worker) -> bool:
         """Do the next thing that the session needs. Returns whether more may be needed."""
         tools = self._services.tools
         tools_were_running = tools.is_busy(session_id)
         work = await self._database.run(turns.begin, session_id)
-        if work is None or worker.changed.is_set():
+        if work is None:
             return False
         if isinstance(work, float):
             await backoff.wait_for(worker.changed, work)
@@ -117,30 +153,48 @@ class Scheduler:
         if tools_were_running:
             await tools.wait_idle(session_id)
             return True
-        if interrupted := [call for call in work.tool_calls if call.outcome is None]:
+        if interrupted := [
+            call for call in work.tool_calls if not call.outcome and not call.approval
+        ]:
             await tools.settle_interrupted(work.session, interrupted)
             return True
-        return await self._take_turn(
-            Turn(EngineContext(self._services, work, work.session.open_trace)), worker
-        )
+        if work.session.open_trace in worker.cancelled:
+            return True
+        context = EngineContext(self._services, work, work.session.open_trace)
+        return await self._take_turn(Turn(context), worker)
 
     async def _take_turn(self, turn: Turn, worker: _Worker) -> bool:
-        task = asyncio.create_task(turn.run())
+        context, started = turn.context, time.monotonic()
+        task = asyncio.create_task(self._in_its_slots(turn))
         worker.turn, worker.task = turn, task
         try:
             final_status = await task
         except asyncio.CancelledError:
-            if not self._running:
+            if being_cancelled():
                 raise
             final_status = None
         finally:
             worker.turn = worker.task = None
+        status = final_status.data["status"] if final_status else "interrupted"
+        seconds = time.monotonic() - started
+        self._services.turn_ended(context.session.agent_id, status, seconds, context.report.usage())
         if not final_status:
             await turn.save_report()
             return True
-        if final_status.data["status"] == "ready":
-            self._compact_if_due(turn.context)
+        if status == "ready":
+            self._compact_if_due(context)
         return turn.announces
+
+    async def _in_its_slots(self, turn: Turn) -> Event | None:
+        session, queued = turn.context.session, time.monotonic()
+        # Guests are many people under one id.
+        customer = session.id if session.customer_id == GUEST_ID else session.customer_id
+        async with (
+            self._customer_slots.take(customer),
+            self._channel_slots.take(session.audience.channel),
+        ):
+            turn.context.queued_seconds = time.monotonic() - queued
+            return await turn.run()
 
     async def _announce(self, context: EngineContext) -> None:
         session_id, trace_id = context.session.id, context.tracer.trace_id
@@ -148,15 +202,15 @@ class Scheduler:
         texts = [event.data["message"] for event in messages]
         if conversation := context.snapshot.conversation:
             files = [file for event in messages for file in event.data.get("attachments", ())]
-            handoff = last.data["data"].get("handoff")
-            finished = FinishedTurn(session_id, trace_id, last.offset, texts, files, handoff)
+            handoff, held = last.data["data"].get("handoff"), "held" in last.data["data"]
+            finished = FinishedTurn(session_id, trace_id, last.offset, texts, files, handoff, held)
             # Ahead of the program's hooks and outside their list, so that none can skip it.
             await self._services.outlet.deliver(conversation, finished)
         if last.data["status"] == "ready":
             token = current.turn.set(context)
             await notify(context.hooks.on_messages_emitted, context, texts)
             current.turn.reset(token)
-        await self._database.run(turns.announced, session_id)
+        await self._database.run(turns.announced, session_id, trace_id)
 
     def _compact_if_due(self, context: EngineContext) -> None:
         compacter, session_id = self._services.container[Compacter], context.session.id
@@ -175,12 +229,10 @@ class Scheduler:
             self.in_background(compact())
 
     async def _fire_timers(self) -> None:
-        with self._database.signals.watch(Topic.TIMERS) as changed:
+        signals = self._database.signals
+        with signals.watch(Topic.TIMERS) as changed:
+            signals.subscribe(Topic.RESYNC, lambda _: changed.set())
             while True:
                 changed.clear()
-                try:
-                    seconds = await self._database.run(timers.fire)
-                except StoreError as error:
-                    logger.error("Follow-ups must wait: %s", error)
-                    seconds = 5
+                seconds = await backoff.insist(lambda: self._database.run(timers.fire))
                 await backoff.wait_for(changed, seconds)

@@ -23,7 +23,6 @@ class Speaker:
         self._context = context
         self.messages: list[NewMessage] = []
         """Committed together with the final status."""
-        self._asides: list[str] = []
         self._chunks: list[str] = []
         self._stream_offset: int | None = None
         self._written_at = 0.0
@@ -46,18 +45,13 @@ class Speaker:
 
     async def aside(self, text: str) -> Event | None:
         """Say something at once, ahead of the reply. None if the turn is over."""
-        event = await self.emit("message", self._data(text), {"preamble": True})
-        if event:
-            self._asides.append(event.data["message"])
-            await self._show("")
-        return event
+        return await self.emit("message", self._data(text), {"preamble": True})
 
     async def stream(self, text: str) -> None:
         text = storable(text).strip()
         if not text:
             return
         await notify(self._context.hooks.on_message_updated, self._context, text)
-        await self._show(text)
         if time.monotonic() - self._written_at < _LOG_WRITE_SECONDS:
             return
         self._written_at = time.monotonic()
@@ -72,7 +66,6 @@ class Speaker:
     async def retract_stream(self) -> None:
         if self._stream_offset is not None:
             await self.emit("message", None, offset=self._stream_offset)
-            await self._show("")
         self._stream_offset, self._chunks, self._written_at = None, [], 0.0
 
     async def emit(
@@ -90,14 +83,6 @@ class Speaker:
         elif text != so_far:
             self._chunks = [*self._chunks, text[len(so_far) :]]
         return self._chunks
-
-    async def _show(self, growing: str) -> None:
-        context = self._context
-        if conversation := context.snapshot.conversation:
-            messages = [*self._asides, growing]
-            await context.services.outlet.show_draft(
-                conversation, context.tracer.trace_id, messages
-            )
 
     def _data(self, text: str) -> dict[str, Any]:
         id = self._context.session.agent_id

@@ -14,6 +14,7 @@ from mapping_store.attachments import NewFile
 from mapping_store.common import Row
 from parlant_core import current
 from parlant_core.agents.tools import Prepared, Tool, ToolContext, ToolResult
+from parlant_core.backoff import insist
 from parlant_core.engine.report import turn_logger
 from parlant_core.errors import NotFound
 from parlant_core.limits import MAX_TOOL_RESULT_CHARS
@@ -27,8 +28,8 @@ if TYPE_CHECKING:
 _MAY_HAVE_RUN = "It may or may not have taken effect; check before trying again."
 
 
-class Overtaken(Exception):
-    """The turn's trace is no longer the open one."""
+class Interrupted(Exception):
+    """This run of the turn ends without a reply. The store knows what comes next."""
 
 
 class ToolRunner:
@@ -50,7 +51,7 @@ class ToolRunner:
         task.add_done_callback(lambda _: self._forget(session_id, task))
         result = await asyncio.shield(task)
         if result is None:
-            raise Overtaken
+            raise Interrupted
         return result
 
     def is_busy(self, session_id: str) -> bool:
@@ -66,7 +67,7 @@ class ToolRunner:
             result = {
                 "error": f"The call was interrupted and its outcome is unknown. {_MAY_HAVE_RUN}"
             }
-            call = {"id": row.id, "tool_id": row.tool, "arguments": row.arguments, "result": result}
+            call = tool_calls.described(row) | {"result": result}
             await self._database.run(tool_calls.settle, session.id, session.open_trace, call)
 
     async def stop(self, grace_seconds: float) -> None:
@@ -81,24 +82,17 @@ class ToolRunner:
         self, context: EngineContext, tool: Tool, prepared: Prepared, call: dict[str, Any]
     ) -> dict[str, Any] | None:
         session, trace_id = context.session, context.tracer.trace_id
-        since = context.snapshot.session.unanswered_from or 0
+        needs_approval = tool.consequential and session.audience.needs_approval
         try:
             earlier = await self._database.run(
-                tool_calls.start,
-                session.id,
-                trace_id,
-                call["id"],
-                since,
-                tool.name,
-                call["arguments"],
+                tool_calls.start, session.id, trace_id, call, needs_approval
             )
-            if not isinstance(earlier, bool):
-                return dict(earlier.outcome)
-            if not earlier:
-                return None
+            if earlier is not True:
+                return earlier or None
             result, files = await _execute(context, tool, prepared, call["id"])
-            return await self._database.run(
-                tool_calls.settle, session.id, trace_id, call | {"result": result}, files
+            settled = call | {"result": result}
+            return await insist(
+                lambda: self._database.run(tool_calls.settle, session.id, trace_id, settled, files)
             )
         except NotFound:  # The session was deleted meanwhile.
             return None

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from mapping_store import tool_calls
 from parlant_core.agents.tools import InvalidArguments, Tool, ToolResult, tool
 from parlant_core.engine.catalogue import catalogue
 from parlant_core.engine.context import EngineContext
@@ -41,7 +42,9 @@ class Toolbox:
         self._results: dict[str, dict[str, Any]] = {
             row.id: row.outcome
             for row in context.snapshot.tool_calls
-            if row.unanswered_from == session.unanswered_from and not session.utterance
+            if row.outcome
+            and row.unanswered_from == session.unanswered_from
+            and not session.utterance
         }
 
     @property
@@ -72,6 +75,24 @@ class Toolbox:
         )
         by_key = dict(zip(distinct, outcomes, strict=True))
         return [by_key[digest(call.name, call.arguments)] for call in calls]
+
+    async def run_approved(self) -> bool:
+        """Make the calls that a person has approved, exactly as shown. False if there are none."""
+        context = self._context
+        rows = [row for row in context.snapshot.tool_calls if row.approval == "approved"]
+        for row in rows:
+            call = tool_calls.described(row)
+            try:
+                tool = context.agent.rulebook.tools[row.tool]
+                prepared = tool.prepare(row.arguments)
+            except (KeyError, InvalidArguments):
+                call["result"] = {"error": "The call was not made: the tool has changed since."}
+                await context.services.database.run(
+                    tool_calls.settle, context.session.id, context.tracer.trace_id, call
+                )
+            else:
+                await context.services.tools.run(context, tool, prepared, call)
+        return bool(rows)
 
     def handoff(self) -> str | None:
         for result in self._results.values():

@@ -17,7 +17,7 @@ from parlant_core.engine.loop import Loop
 from parlant_core.engine.moderation import screen_customer_messages
 from parlant_core.engine.report import turn_logger
 from parlant_core.engine.selection import Selection
-from parlant_core.engine.tool_runner import Overtaken
+from parlant_core.engine.tool_runner import Interrupted
 from parlant_core.engine.toolbox import Toolbox
 from parlant_core.errors import NotFound, StoreError
 from parlant_core.models.chat import ModelError
@@ -39,14 +39,14 @@ class Turn:
         self.announces = bool(context.snapshot.conversation or context.hooks.on_messages_emitted)
 
     async def run(self) -> Event | None:
-        """The final status, or None if the turn was overtaken. A store failure leaves it owed."""
+        """The final status, or None if the run was interrupted. A store failure leaves it owed."""
         context, conversation = self.context, self.context.snapshot.conversation
         current.turn.set(context)
         context.session.in_turn = True
         try:
             with context.services.outlet.typing(conversation) if conversation else nullcontext():
                 await self._answer()
-        except Overtaken:
+        except Interrupted:
             return None
         except StoreError:
             raise
@@ -89,6 +89,8 @@ class Turn:
         context, hooks = self.context, self.context.hooks
         selection = self._selection = Selection(context)
         toolbox = self._toolbox = Toolbox(context, selection)
+        if await toolbox.run_approved():
+            raise Interrupted
         for point in (hooks.on_acknowledging, hooks.on_acknowledged):
             if await steer(point, context) == _BAIL:
                 return
@@ -174,9 +176,12 @@ class Turn:
     ) -> Event | None:
         context = self.context
         selection = self._selection if status == "ready" else None
+        held = context.session.audience.needs_approval and bool(context.speaker.messages)
+        extras = {"handoff": handoff and storable(handoff), "held": held}
         ending = turns.Ending(
             status=status,
-            details=details | ({"handoff": storable(handoff)} if handoff else {}),
+            details=details | {name: value for name, value in extras.items() if value},
+            answers=status == "ready" and not held and not self._utterance,
             messages=context.speaker.messages,
             state=selection.state() if selection else {},
             labels=selection.labels if selection else (),

@@ -33,6 +33,8 @@ class Audience:
     verified: bool = True
     live: bool = True
     """Text can be shown while the turn is still running."""
+    needs_approval: bool = False
+    """Replies and consequential tool calls wait for a person."""
     reaches_person: bool = True
     announces_handoff: bool = False
     """The team learns of a handoff from a notice in the thread."""

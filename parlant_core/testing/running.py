@@ -17,13 +17,10 @@ from parlant_core.sessions.store import SessionStore
 
 
 @asynccontextmanager
-async def serving(folder: Path, **options: Any) -> AsyncIterator[Server]:
-    """A server on a free loopback port, with its store in `folder`, that stops with the block."""
-    defaults: dict[str, Any] = {
-        "host": "127.0.0.1",
-        "port": 0,
-        "database_url": f"sqlite:///{folder}/parlant.db",
-    }
+async def serving(store: Path | str, **options: Any) -> AsyncIterator[Server]:
+    """A server on a free loopback port that stops with the block. `store` is a folder or a URL."""
+    url = store if "://" in str(store) else f"sqlite:///{store}/parlant.db"
+    defaults: dict[str, Any] = {"host": "127.0.0.1", "port": 0, "database_url": url}
     async with Server(**defaults | options) as server:
         yield server
         await server.stop()

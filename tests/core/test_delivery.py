@@ -14,29 +14,29 @@ async def look() -> str:
     return "found"
 
 
-async def test_no_hook_of_the_programs_can_skip_delivery(tmp_path):
+async def test_no_hook_of_the_programs_can_skip_delivery(store):
     async def bail(*_):
         return p.CompassHookResult.BAIL
 
-    async with desk(tmp_path, chat := Plain(), hooks=[bail]):
+    async with desk(store, chat := Plain(), hooks=[bail]):
         await chat.receive("Hi")
         assert await chat.got(1) == ["OK"]
 
 
-async def test_hooks_that_fire_again_after_a_restart_send_no_second_copy(tmp_path):
+async def test_hooks_that_fire_again_after_a_restart_send_no_second_copy(store):
     gate, again = Gate(None), Gate(None)
-    async with desk(tmp_path, chat := Plain(), hooks=[lambda *_: gate()]) as (server, _):
+    async with desk(store, chat := Plain(), hooks=[lambda *_: gate()]) as (server, _):
         await chat.receive("Hi")
         await settled(server, "sent")
-    async with desk(tmp_path, chat := Plain(), hooks=[lambda *_: again()]) as (server, _):
+    async with desk(store, chat := Plain(), hooks=[lambda *_: again()]) as (server, _):
         await again.reached.wait()
         assert [entry.state for entry in await server.list_outbox()] == ["sent"]
 
 
-async def test_a_stuck_thread_keeps_its_order_and_delays_no_turn_or_other_thread(tmp_path):
+async def test_a_stuck_thread_keeps_its_order_and_delays_no_turn_or_other_thread(store):
     chat, gate = Plain(), Gate()
     chat.failures.extend([p.RetryLater(0.01), gate])
-    async with desk(tmp_path, chat, "A1", "A2", "B1") as (server, _):
+    async with desk(store, chat, "A1", "A2", "B1") as (server, _):
         await chat.receive("First")
         await gate.reached.wait()
         await chat.receive("Second")
@@ -48,32 +48,32 @@ async def test_a_stuck_thread_keeps_its_order_and_delays_no_turn_or_other_thread
     assert chat.attempts[0].key == chat.attempts[1].key != chat.attempts[2].key
 
 
-async def test_a_half_sent_reply_resumes_at_its_next_part_after_a_restart(tmp_path):
+async def test_a_half_sent_reply_resumes_at_its_next_part_after_a_restart(store):
     chat = Editing()
     chat.failures.extend([None, p.RetryLater(600)])
-    async with desk(tmp_path, chat, "a | b | c"):
+    async with desk(store, chat, "a | b | c"):
         await chat.receive("Hi")
         await eventually(lambda: len(chat.attempts) == 2)
-    async with desk(tmp_path, chat) as (server, _):
+    async with desk(store, chat) as (server, _):
         await settled(server, "sent")
     assert chat.texts() == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize("arrived", [True, False])
-async def test_an_unknown_outcome_is_looked_up_before_any_repeat(tmp_path, arrived):
+async def test_an_unknown_outcome_is_looked_up_before_any_repeat(store, arrived):
     chat = Editing()
     chat.lose_next_response = arrived
     chat.failures.append(None if arrived else TimeoutError())
-    async with desk(tmp_path, chat) as (server, _):
+    async with desk(store, chat) as (server, _):
         await chat.receive("Hi")
         await settled(server, "sent")
     assert (chat.texts(), len(chat.attempts)) == (["OK"], 1 if arrived else 2)
 
 
-async def test_an_unknown_outcome_is_repeated_once_under_its_key_then_parked_and_flagged(tmp_path):
+async def test_an_unknown_outcome_is_repeated_once_under_its_key_then_parked_and_flagged(store):
     mail = Flagging()
     mail.failures.extend([TimeoutError(), TimeoutError()])
-    async with desk(tmp_path, mail) as (server, _):
+    async with desk(store, mail) as (server, _):
         await mail.receive("Hi")
         await settled(server, "parked", "sent")
         assert "may not have arrived" in mail.flags[0][1]
@@ -85,10 +85,10 @@ async def test_an_unknown_outcome_is_repeated_once_under_its_key_then_parked_and
 @pytest.mark.parametrize(
     ("error", "state"), [(OSError(), "parked"), (p.Rejected("gone"), "failed")]
 )
-async def test_an_undeliverable_reply_alerts_the_team_and_blocks_nothing(tmp_path, error, state):
+async def test_an_undeliverable_reply_alerts_the_team_and_blocks_nothing(store, error, state):
     chat, team = Plain(), Plain("team")
     chat.failures.append(error)
-    async with desk(tmp_path, chat, "Lost", "Next", team=team) as (server, _):
+    async with desk(store, chat, "Lost", "Next", team=team) as (server, _):
         await chat.receive("Hi")
         await settled(server, state, "sent")
         await chat.receive("Hello?")
@@ -97,21 +97,22 @@ async def test_an_undeliverable_reply_alerts_the_team_and_blocks_nothing(tmp_pat
     assert "needs a person" in team.texts()[0]
 
 
-async def test_a_channel_that_cannot_edit_gets_one_block_and_no_preamble(tmp_path):
+async def test_a_channel_that_cannot_edit_gets_one_block_and_no_preamble(store):
     mail = Flagging()
     options = STREAM | {"preamble_config": p.PreambleConfiguration.encourage()}
-    async with desk(
-        tmp_path, mail, ["One moment", call("look")], WORDS, tools=[look], **options
-    ) as (server, model):
+    async with desk(store, mail, ["One moment", call("look")], WORDS, tools=[look], **options) as (
+        server,
+        model,
+    ):
         await mail.receive("Hi")
         await settled(server, "sent")
     assert mail.texts() == [WORDS]
     assert "write nothing else" in model.requests[0].text
 
 
-async def test_a_streamed_reply_is_one_growing_message_that_ends_as_the_final_text(tmp_path):
+async def test_a_streamed_reply_is_one_growing_message_that_ends_as_the_final_text(store):
     chat = Editing()
-    async with desk(tmp_path, chat, WORDS, **STREAM) as (server, _):
+    async with desk(store, chat, WORDS, **STREAM) as (server, _):
         await chat.receive("Hi")
         await settled(server, "sent")
         [session] = await server.list_sessions()
@@ -125,26 +126,26 @@ async def test_a_streamed_reply_is_one_growing_message_that_ends_as_the_final_te
     assert ("".join(chunks), end, event.data["message"]) == (WORDS, None, WORDS)
 
 
-async def test_edits_are_throttled(tmp_path):
+async def test_edits_are_throttled(store):
     chat = Editing(pacing=p.Pacing(edit_seconds=600))
-    async with desk(tmp_path, chat, WORDS * 3, **STREAM) as (server, _):
+    async with desk(store, chat, WORDS * 3, **STREAM) as (server, _):
         await chat.receive("Hi")
         await settled(server, "sent")
     assert chat.edits == [WORDS * 3]
 
 
-async def test_a_stream_that_outgrows_a_message_continues_in_the_next(tmp_path):
-    async with desk(tmp_path, chat := Editing(), f"{WORDS} | {WORDS}!", **STREAM) as (server, _):
+async def test_a_stream_that_outgrows_a_message_continues_in_the_next(store):
+    async with desk(store, chat := Editing(), f"{WORDS} | {WORDS}!", **STREAM) as (server, _):
         await chat.receive("Hi")
         await settled(server, "sent")
     assert chat.shown() == [WORDS, f"{WORDS}!"]
 
 
 @pytest.mark.parametrize("interruption", ["message", "restart", "deleted"])
-async def test_an_interrupted_stream_leaves_no_stale_draft(tmp_path, interruption):
+async def test_an_interrupted_stream_leaves_no_stale_draft(store, interruption):
     chat = Editing()
     first = WORDS if interruption == "deleted" else "stale | " * 500
-    async with desk(tmp_path, chat, first, then="Final", **STREAM) as (server, _):
+    async with desk(store, chat, first, then="Final", **STREAM) as (server, _):
         await chat.receive("Hi")
         await eventually(lambda: len(chat.shown()) > (interruption != "deleted"))
         if interruption == "message":
@@ -153,7 +154,7 @@ async def test_an_interrupted_stream_leaves_no_stale_draft(tmp_path, interruptio
         elif interruption == "deleted":
             chat.visible.clear()
             await settled(server, "sent")
-    async with desk(tmp_path, chat, then="Final", **STREAM) as (server, _):
+    async with desk(store, chat, then="Final", **STREAM) as (server, _):
         await eventually(lambda: chat.shown() == [WORDS if interruption == "deleted" else "Final"])
         [session] = await server.list_sessions()
 
@@ -172,10 +173,10 @@ async def test_an_interrupted_stream_leaves_no_stale_draft(tmp_path, interruptio
         (p.PreambleConfiguration.encourage(interval_seconds=600), "First\n\nFound"),
     ],
 )
-async def test_preambles_follow_their_configuration(tmp_path, config, shown):
+async def test_preambles_follow_their_configuration(store, config, shown):
     chat = Editing()
     steps = ["First", call("look")], ["Second", call("look")], "Found"
-    async with desk(tmp_path, chat, *steps, tools=[look], preamble_config=config, **STREAM) as (
+    async with desk(store, chat, *steps, tools=[look], preamble_config=config, **STREAM) as (
         server,
         _,
     ):
@@ -185,9 +186,9 @@ async def test_preambles_follow_their_configuration(tmp_path, config, shown):
     assert "First" in shown or not any("First" in text for text in chat.texts() + chat.edits)
 
 
-async def test_typing_shows_while_a_slow_turn_runs(tmp_path):
+async def test_typing_shows_while_a_slow_turn_runs(store):
     chat, gate = Editing(), Gate()
-    async with desk(tmp_path, chat, gate):
+    async with desk(store, chat, gate):
         await chat.receive("Hi")
         await eventually(lambda: chat.typing_log == ["on"])
         gate.opened.set()

@@ -13,9 +13,9 @@ async def modes(server):
     return [session.mode for session in await server.list_sessions()]
 
 
-async def test_a_handed_off_mail_is_flagged_and_so_is_each_that_follows(tmp_path):
+async def test_a_handed_off_mail_is_flagged_and_so_is_each_that_follows(store):
     mail, team = Flagging(), Plain("team")
-    async with desk(tmp_path, mail, *HAND_OFF, team=team) as (server, model):
+    async with desk(store, mail, *HAND_OFF, team=team) as (server, model):
         await mail.receive("A person!", address="first", title="[Win](https://x.example)")
         await settled(server, "sent", "sent", "sent")
         await mail.receive("Hello?", address="second")
@@ -29,19 +29,19 @@ async def test_a_handed_off_mail_is_flagged_and_so_is_each_that_follows(tmp_path
         assert fact in alert.text
 
 
-async def test_a_chat_thread_gets_a_visible_notice_in_the_same_reply(tmp_path):
-    async with desk(tmp_path, chat := Plain(), *HAND_OFF) as (server, _):
+async def test_a_chat_thread_gets_a_visible_notice_in_the_same_reply(store):
+    async with desk(store, chat := Plain(), *HAND_OFF) as (server, _):
         await chat.receive("A person!", public=True)
         assert await chat.got(1) == [f"Passing you on.\n\n{NOTICES.handed_off}"]
         assert await modes(server) == ["manual"]
 
 
-async def test_where_nobody_could_see_the_customer_is_told_and_the_agent_stays(tmp_path):
+async def test_where_nobody_could_see_the_customer_is_told_and_the_agent_stays(store):
     @p.tool
     async def escalate() -> p.ToolResult:
         return p.ToolResult("ok", control={"mode": "manual"})
 
-    async with desk(tmp_path, chat := Plain(), call("escalate"), "Hm.", tools=[escalate]) as (
+    async with desk(store, chat := Plain(), call("escalate"), "Hm.", tools=[escalate]) as (
         server,
         model,
     ):
@@ -51,8 +51,8 @@ async def test_where_nobody_could_see_the_customer_is_told_and_the_agent_stays(t
     assert [tool.name for tool in model.requests[0].tools] == ["escalate"]
 
 
-async def test_an_operator_takes_every_session_in_the_thread_and_gives_them_back(tmp_path):
-    async with desk(tmp_path, chat := Plain()) as (server, model):
+async def test_an_operator_takes_every_session_in_the_thread_and_gives_them_back(store):
+    async with desk(store, chat := Plain()) as (server, model):
         for count, author in enumerate(("ann", "bob"), 1):
             await chat.receive("Hi", author=author)
             await chat.got(count)
@@ -69,7 +69,7 @@ async def test_an_operator_takes_every_session_in_the_thread_and_gives_them_back
 
 
 @pytest.mark.parametrize("moment", ["waiting", "sending"])
-async def test_a_takeover_withdraws_an_unsent_reply_from_the_outbox_and_the_log(tmp_path, moment):
+async def test_a_takeover_withdraws_an_unsent_reply_from_the_outbox_and_the_log(store, moment):
     mail, gate = Flagging(), Gate()
 
     async def refuse():
@@ -77,7 +77,7 @@ async def test_a_takeover_withdraws_an_unsent_reply_from_the_outbox_and_the_log(
         raise p.RetryLater(0 if moment == "sending" else 0.2)
 
     mail.failures.extend([refuse] * 50)
-    async with desk(tmp_path, mail) as (server, _):
+    async with desk(store, mail) as (server, _):
         await mail.receive("Hi")
         await gate.reached.wait()
         if moment == "waiting":
@@ -90,8 +90,8 @@ async def test_a_takeover_withdraws_an_unsent_reply_from_the_outbox_and_the_log(
     assert mail.sent == []
 
 
-async def test_an_operator_message_posted_by_a_program_is_delivered(tmp_path):
-    async with desk(tmp_path, chat := Plain()) as (server, _):
+async def test_an_operator_message_posted_by_a_program_is_delivered(store):
+    async with desk(store, chat := Plain()) as (server, _):
         await chat.receive("Hi")
         await chat.got(1)
         [session] = await server.list_sessions()
@@ -103,10 +103,10 @@ async def test_an_operator_message_posted_by_a_program_is_delivered(tmp_path):
     assert chat.sent[1].operator == "Sam"
 
 
-async def test_an_outage_is_admitted_once_and_its_handoff_ends_at_the_next_message(tmp_path):
+async def test_an_outage_is_admitted_once_and_its_handoff_ends_at_the_next_message(store):
     mail = Flagging(pacing=p.Pacing(outage_seconds=0))
     down = p.ModelError("overloaded")
-    async with desk(tmp_path, mail, down, "Back") as (server, model):
+    async with desk(store, mail, down, "Back") as (server, model):
         await mail.receive("Hi")
         assert await mail.got(1) == [f"{NOTICES.failed} {NOTICES.handed_off}"]
         await eventually(lambda: mail.flags)
@@ -116,9 +116,9 @@ async def test_an_outage_is_admitted_once_and_its_handoff_ends_at_the_next_messa
     assert "Hi" in [message.text for message in model.requests[1].messages]
 
 
-async def test_a_destination_on_a_missing_channel_is_refused_at_start(tmp_path):
+async def test_a_destination_on_a_missing_channel_is_refused_at_start(store):
     with pytest.raises(p.SetupError, match="go to slack: add that channel"):
-        async with serving(tmp_path, model="canned") as server:
+        async with serving(store, model="canned") as server:
             agent = await server.create_agent("A")
             await server.add_channel(Plain(), agent=agent, handoff_to=p.Destination("slack", "C1"))
             await server.start()

@@ -23,7 +23,7 @@ async def look() -> str:
     return "found"
 
 
-async def test_a_delivery_hook_gets_each_completed_turn_once_after_ready(tmp_path):
+async def test_a_delivery_hook_gets_each_completed_turn_once_after_ready(store):
     delivered = []
 
     async def initialize_container(container):
@@ -42,7 +42,7 @@ async def test_a_delivery_hook_gets_each_completed_turn_once_after_ready(tmp_pat
 
     gate = Gate()
     async with shop(
-        tmp_path,
+        store,
         *(gate, ["One moment.", call("look")], "Found it.", p.ModelError("x", retryable=False)),
         server_options={"initialize_container": initialize_container},
         preamble_config=p.PreambleConfiguration.default(),
@@ -59,22 +59,22 @@ async def test_a_delivery_hook_gets_each_completed_turn_once_after_ready(tmp_pat
     ]
 
 
-async def test_hooks_cut_short_by_a_stop_fire_again_and_only_until_they_return(tmp_path):
+async def test_hooks_cut_short_by_a_stop_fire_again_and_only_until_they_return(store):
     gate, fired = Gate(None), []
-    async with shop(tmp_path, "First") as s:
+    async with shop(store, "First") as s:
         s.hooks.on_messages_emitted.append(lambda *_: gate())
         await s.say("Hi")
         await gate.reached.wait()
-    async with shop(tmp_path, "Second") as s:
+    async with shop(store, "Second") as s:
         s.hooks.on_messages_emitted.append(returning(NEXT, lambda _, texts: fired.append(texts)))
         await s.say("Again")
         await eventually(lambda: len(fired) == 2)
     assert fired == [["First"], ["Second"]]
 
 
-async def test_the_points_fire_in_order(tmp_path):
+async def test_the_points_fire_in_order(store):
     fired = []
-    async with shop(tmp_path, call("look"), "Done") as s:
+    async with shop(store, call("look"), "Done") as s:
         for point in dataclasses.fields(s.hooks):
             hook = returning(
                 NEXT, lambda _, payload, name=point.name: fired.append((name, payload))
@@ -96,8 +96,8 @@ async def test_the_points_fire_in_order(tmp_path):
 @pytest.mark.parametrize(
     "point", ["on_acknowledging", "on_acknowledged", "on_preparing", "on_generating_messages"]
 )
-async def test_bailing_early_ends_the_turn_with_only_what_the_hook_said(tmp_path, point):
-    async with shop(tmp_path) as s:
+async def test_bailing_early_ends_the_turn_with_only_what_the_hook_said(store, point):
+    async with shop(store) as s:
         closed = returning(BAIL, lambda context, _: context.say("We are closed."))
         getattr(s.hooks, point).extend([closed, returning(NEXT, lambda c, _: c.say("Never"))])
         assert await s.say("Hi") == "We are closed."
@@ -105,8 +105,8 @@ async def test_bailing_early_ends_the_turn_with_only_what_the_hook_said(tmp_path
     assert not s.model.requests
 
 
-async def test_resolving_skips_matching_and_review(tmp_path):
-    async with shop(tmp_path, "Unreviewed", message_review=True) as s:
+async def test_resolving_skips_matching_and_review(store):
+    async with shop(store, "Unreviewed", message_review=True) as s:
         await s.agent.create_observation("Anything", labels=["x"])
         s.hooks.on_preparing.append(returning(RESOLVE))
         s.hooks.on_reviewing_message.append(returning(RESOLVE))
@@ -114,7 +114,7 @@ async def test_resolving_skips_matching_and_review(tmp_path):
     assert len(s.model.requests) == 1
 
 
-async def test_a_hook_can_reject_with_a_note_then_give_up_in_its_own_words(tmp_path):
+async def test_a_hook_can_reject_with_a_note_then_give_up_in_its_own_words(store):
     notes, kinds = iter(["Ask first.", ""]), []
 
     def reject(context, draft):
@@ -125,7 +125,7 @@ async def test_a_hook_can_reject_with_a_note_then_give_up_in_its_own_words(tmp_p
         kinds.append(gave_up.kind)
         context.say("Please call us.")
 
-    async with shop(tmp_path, then=call("look")) as s:
+    async with shop(store, then=call("look")) as s:
         await s.agent.create_guideline("Asked", "Look", tools=[look])
         s.hooks.on_reviewing_tool_calls.append(returning(BAIL, reject))
         s.hooks.on_giving_up.append(returning(RESOLVE, own_words))
@@ -135,14 +135,14 @@ async def test_a_hook_can_reject_with_a_note_then_give_up_in_its_own_words(tmp_p
     assert kinds == [p.GiveUpKind.HOOK_REQUESTED]
 
 
-async def test_a_withheld_message_is_not_streamed_either(tmp_path):
-    async with shop(tmp_path, "Secret", output_mode=p.OutputMode.STREAM) as s:
+async def test_a_withheld_message_is_not_streamed_either(store):
+    async with shop(store, "Secret", output_mode=p.OutputMode.STREAM) as s:
         s.hooks.on_message_generated.append(returning(BAIL))
         assert await s.say("Hi") == ""
         assert [event.offset for event in await s.events()] == [0, 1, 2, 3]
 
 
-async def test_a_broken_guard_fails_the_turn_and_a_broken_watcher_does_not(tmp_path):
+async def test_a_broken_guard_fails_the_turn_and_a_broken_watcher_does_not(store):
     errors = []
 
     async def on_error(context, payload, error):
@@ -150,7 +150,7 @@ async def test_a_broken_guard_fails_the_turn_and_a_broken_watcher_does_not(tmp_p
         context.say("Back soon.")
         return BAIL
 
-    async with shop(tmp_path, holds(), "One", holds(), "Two") as s:
+    async with shop(store, holds(), "One", holds(), "Two") as s:
         await s.agent.create_observation("Anything", labels=["x"])
         s.hooks.on_step_started.append(returning(NEXT, lambda *_: 1 / 0))
         assert await s.say("Hi") == "One"

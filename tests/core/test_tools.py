@@ -20,7 +20,7 @@ class Size(enum.Enum):
     SMALL = "small"
 
 
-async def test_the_schema_comes_from_hints_and_arguments_arrive_typed(tmp_path):
+async def test_the_schema_comes_from_hints_and_arguments_arrive_typed(store):
     got = []
 
     @p.tool
@@ -35,9 +35,7 @@ async def test_the_schema_comes_from_hints_and_arguments_arrive_typed(tmp_path):
         got.append((context.customer_id, context.agent_id, day, size, schema, seats))
         return p.ToolResult(data={"day": day, "price": float("nan")})
 
-    async with shop(
-        tmp_path, call("book", day="2027-03-01", size="small", schema=5), "Booked"
-    ) as s:
+    async with shop(store, call("book", day="2027-03-01", size="small", schema=5), "Booked") as s:
         await s.agent.create_guideline("Asked to book", "Book", tools=[book])
         assert await s.say("Book it") == "Booked"
         [event] = await s.events("tool")
@@ -64,7 +62,7 @@ async def test_the_schema_comes_from_hints_and_arguments_arrive_typed(tmp_path):
         (call("divide", by=-2), "CancelledError"),
     ],
 )
-async def test_a_call_that_goes_wrong_is_explained_to_the_model(tmp_path, made, told):
+async def test_a_call_that_goes_wrong_is_explained_to_the_model(store, made, told):
     @p.tool(timeout=0.05)
     async def divide(by: int) -> float:
         if by == -2:
@@ -72,7 +70,7 @@ async def test_a_call_that_goes_wrong_is_explained_to_the_model(tmp_path, made, 
         await asyncio.sleep(10 if by < 0 else 0)
         return 1 / by
 
-    async with shop(tmp_path, made, "Sorry") as s:
+    async with shop(store, made, "Sorry") as s:
         await s.agent.create_guideline("Asked", "Divide", tools=[divide])
         assert await s.say("Divide") == "Sorry"
     assert told in results(s.model.requests[1])[0]["error"]
@@ -89,7 +87,7 @@ def test_a_tool_that_cannot_be_described_is_refused_by_name():
         p.tool(odd)
 
 
-async def test_a_running_tool_finishes_and_the_restarted_turn_reuses_its_result(tmp_path):
+async def test_a_running_tool_finishes_and_the_restarted_turn_reuses_its_result(store):
     gate, ids = Gate("refunded"), []
 
     @p.tool
@@ -98,7 +96,7 @@ async def test_a_running_tool_finishes_and_the_restarted_turn_reuses_its_result(
         return await gate()
 
     again = call("refund", order="7")
-    async with shop(tmp_path, again, again, "Refunded") as s:
+    async with shop(store, again, again, "Refunded") as s:
         await s.agent.create_guideline("Asked", "Refund", tools=[refund])
         await s.post("Refund 7")
         await gate.reached.wait()
@@ -111,7 +109,7 @@ async def test_a_running_tool_finishes_and_the_restarted_turn_reuses_its_result(
     assert results(s.model.requests[2]) == ["refunded", "refunded"]
 
 
-async def test_a_doubled_call_runs_once_and_a_deliberate_repeat_runs_again(tmp_path):
+async def test_a_doubled_call_runs_once_and_a_deliberate_repeat_runs_again(store):
     counter = iter(range(1, 9))
 
     @p.tool
@@ -119,7 +117,7 @@ async def test_a_doubled_call_runs_once_and_a_deliberate_repeat_runs_again(tmp_p
         return next(counter)
 
     check = call("balance")
-    async with shop(tmp_path, [check, check], check, "Done", check, "Done") as s:
+    async with shop(store, [check, check], check, "Done", check, "Done") as s:
         await s.agent.create_guideline("Asked", "Check", tools=[balance])
         await s.say("Check twice")
         await s.say("And once more")
@@ -127,7 +125,7 @@ async def test_a_doubled_call_runs_once_and_a_deliberate_repeat_runs_again(tmp_p
     assert results(s.model.requests[4]) == [1, 2, 3]
 
 
-async def test_a_tool_reads_the_live_turn(tmp_path):
+async def test_a_tool_reads_the_live_turn(store):
     seen = {}
 
     @p.tool
@@ -149,7 +147,7 @@ async def test_a_tool_reads_the_live_turn(tmp_path):
         await session.labels.add("complaint", "open")
         await session.labels.remove("open")
 
-    async with shop(tmp_path, call("inspect"), "Done") as s:
+    async with shop(store, call("inspect"), "Done") as s:
         await s.server.create_group("VIP")
         await s.agent.create_guideline("Asked", "Inspect", tools=[inspect])
         await s.post("See this", attachments=[{"url": "https://files.example/a.png"}])
@@ -175,7 +173,7 @@ def test_an_accessor_outside_a_turn_raises(kind):
 
 
 @pytest.mark.parametrize("how", ["control", "update"])
-async def test_a_tool_hands_off_after_the_reply(tmp_path, how):
+async def test_a_tool_hands_off_after_the_reply(store, how):
     @p.tool
     async def escalate() -> p.ToolResult:
         if how == "control":
@@ -183,18 +181,18 @@ async def test_a_tool_hands_off_after_the_reply(tmp_path, how):
         await p.Session.current.update(mode="manual")
         return p.ToolResult("ok")
 
-    async with shop(tmp_path, call("escalate"), "A colleague will help.") as s:
+    async with shop(store, call("escalate"), "A colleague will help.") as s:
         await s.agent.create_guideline("Asked", "Escalate", tools=[escalate])
         assert await s.say("A person, please") == "A colleague will help."
         assert (await s.stored_session()).mode == "manual"
 
 
-async def test_a_short_lived_or_huge_result_does_not_fill_later_prompts(tmp_path):
+async def test_a_short_lived_or_huge_result_does_not_fill_later_prompts(store):
     @p.tool
     async def dump() -> p.ToolResult:
         return p.ToolResult("x" * 500_000, control={"lifespan": "response"})
 
-    async with shop(tmp_path, call("dump"), "Done") as s:
+    async with shop(store, call("dump"), "Done") as s:
         await s.agent.create_guideline("Asked", "Dump", tools=[dump])
         await s.say("Dump")
         await s.say("Thanks")

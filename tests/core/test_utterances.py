@@ -30,8 +30,8 @@ def stalling_tool(reason="buy_time", then=None):
     return count_stock
 
 
-async def test_buying_time_from_a_tool_does_not_cancel_its_turn(tmp_path):
-    async with shop(tmp_path, call("count_stock"), "Hold on.", "We have it.") as s:
+async def test_buying_time_from_a_tool_does_not_cancel_its_turn(store):
+    async with shop(store, call("count_stock"), "Hold on.", "We have it.") as s:
         await s.agent.create_guideline("Asked", "Count", tools=[stalling_tool()])
         assert await s.say("Any left?") == "Hold on.\n\nWe have it."
         assert await s.endings() == ["ready"]
@@ -39,23 +39,25 @@ async def test_buying_time_from_a_tool_does_not_cancel_its_turn(tmp_path):
     assert not s.model.requests[1].tools
 
 
-async def test_buying_time_shows_at_once_on_chat_and_grows_into_the_reply(tmp_path):
+async def test_buying_time_shows_at_once_on_chat_and_grows_into_the_reply(store):
     chat = Editing()
     tool = stalling_tool(then=lambda: eventually(lambda: chat.shown() == ["Hold on."]))
-    async with desk(
-        tmp_path, chat, call("count_stock"), "Hold on.", "We have it.", tools=[tool]
-    ) as (server, model):
+    async with desk(store, chat, call("count_stock"), "Hold on.", "We have it.", tools=[tool]) as (
+        server,
+        model,
+    ):
         await chat.receive("Any left?")
         await settled(server, "sent")
     assert chat.shown() == ["Hold on.\n\nWe have it."]
     assert "In stock" in model.requests[-1].text
 
 
-async def test_buying_time_is_dropped_on_mail_at_no_model_cost(tmp_path):
+async def test_buying_time_is_dropped_on_mail_at_no_model_cost(store):
     mail = Flagging()
-    async with desk(
-        tmp_path, mail, call("count_stock"), "We have it.", tools=[stalling_tool()]
-    ) as (server, model):
+    async with desk(store, mail, call("count_stock"), "We have it.", tools=[stalling_tool()]) as (
+        server,
+        model,
+    ):
         await mail.receive("Any left?")
         assert await mail.got(1) == ["We have it."]
         [session] = await server.list_sessions()
@@ -63,9 +65,9 @@ async def test_buying_time_is_dropped_on_mail_at_no_model_cost(tmp_path):
     assert len(model.requests) == 2
 
 
-async def test_a_follow_up_returns_its_message_and_goes_out_on_the_channel(tmp_path):
+async def test_a_follow_up_returns_its_message_and_goes_out_on_the_channel(store):
     mail = Flagging()
-    async with desk(tmp_path, mail, "Hello", "Did that help?") as (server, _):
+    async with desk(store, mail, "Hello", "Did that help?") as (server, _):
         await mail.receive("Hi")
         await mail.got(1)
         [session] = await server.list_sessions()
@@ -74,26 +76,26 @@ async def test_a_follow_up_returns_its_message_and_goes_out_on_the_channel(tmp_p
         assert await mail.got(2) == ["Hello", "Did that help?"]
 
 
-async def test_a_follow_up_posted_from_a_tool_waits_for_the_turn(tmp_path):
-    async with shop(tmp_path, call("count_stock"), "We have it.", "Anything else?") as s:
+async def test_a_follow_up_posted_from_a_tool_waits_for_the_turn(store):
+    async with shop(store, call("count_stock"), "We have it.", "Anything else?") as s:
         await s.agent.create_guideline("Asked", "Count", tools=[stalling_tool("follow_up")])
         await s.say("Any left?")
         await s.ended(2)
         assert await s.replies() == ["We have it.", "Anything else?"]
 
 
-async def test_a_timer_survives_a_restart(tmp_path):
-    async with shop(tmp_path) as s:
+async def test_a_timer_survives_a_restart(store):
+    async with shop(store) as s:
         await s.session.follow_up("Ask if they are there", after=datetime.timedelta(seconds=0.2))
-    async with shop(tmp_path, "Still there?") as s:
+    async with shop(store, "Still there?") as s:
         await s.server.start()
         await s.ended(1)
         assert await s.replies() == ["Still there?"]
     assert "Ask if they are there" in s.model.requests[0].note
 
 
-async def test_the_customers_next_message_cancels_a_timer(tmp_path):
-    async with shop(tmp_path, "Answer", "Second nudge") as s:
+async def test_the_customers_next_message_cancels_a_timer(store):
+    async with shop(store, "Answer", "Second nudge") as s:
         await s.session.follow_up("First nudge", after=0.1)
         await s.store.post_message(s.session.id, "I am here")
         await s.server.start()
@@ -103,9 +105,9 @@ async def test_the_customers_next_message_cancels_a_timer(tmp_path):
     assert "Later nudge" in s.model.requests[1].note
 
 
-async def test_a_message_overtakes_a_follow_up_being_written(tmp_path):
+async def test_a_message_overtakes_a_follow_up_being_written(store):
     gate = Gate("Still there?")
-    async with shop(tmp_path, gate, "Welcome back") as s:
+    async with shop(store, gate, "Welcome back") as s:
         await s.server.start()
         await s.session.follow_up("Nudge")
         await gate.reached.wait()

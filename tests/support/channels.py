@@ -113,11 +113,14 @@ async def desk(
     model = ScriptedModel(*steps, then=then, chunk_seconds=options.pop("chunk_seconds", 0))
     async with serving(folder, model=model) as server:
         server.container[p.CompassHooks].on_messages_emitted.extend(hooks)
+        draft_mode = options.pop("draft_mode", False)
         agent = await server.create_agent("Support", **options)
         if tools:
             await agent.create_guideline("The customer needs something", "Do it", tools=tools)
         destination = p.Destination(team.name, "team-room") if team else None
-        await server.add_channel(channel, agent=agent, handoff_to=destination, identify=identify)
+        await server.add_channel(
+            channel, agent=agent, handoff_to=destination, identify=identify, draft_mode=draft_mode
+        )
         if team:
             await server.add_channel(team, agent=agent)
         await server.start()

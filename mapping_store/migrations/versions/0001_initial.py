@@ -27,19 +27,6 @@ def upgrade() -> None:
     )
     op.create_index("ix_parlant_customers_created_at", "parlant_customers", ["created_at"])
     op.create_table(
-        "parlant_skipped",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("channel", sa.String(), nullable=False),
-        sa.Column("message_id", sa.String(), nullable=False),
-        sa.Column("reason", sa.String(), nullable=False),
-        sa.Column("sender", sa.String(), nullable=False),
-        sa.Column("subject", sa.String(), nullable=False),
-        sa.Column("address", sa.JSON(), nullable=False),
-        sa.Column("created_at", sa.Float(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
-    )
-    op.create_index("ix_parlant_skipped_sender", "parlant_skipped", ["sender"])
-    op.create_table(
         "parlant_thread_links",
         sa.Column("channel", sa.String(), nullable=False),
         sa.Column("link", sa.String(), nullable=False),
@@ -47,6 +34,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("channel", "link"),
     )
     op.create_index("ix_parlant_thread_links_thread", "parlant_thread_links", ["channel", "thread"])
+    op.create_table(
+        "parlant_workers",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
     op.create_table(
         "parlant_identities",
         sa.Column("channel", sa.String(), nullable=False),
@@ -56,6 +49,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("channel", "identity"),
     )
     op.create_index("ix_parlant_identities_customer_id", "parlant_identities", ["customer_id"])
+    op.create_table(
+        "parlant_leases",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("worker_id", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["worker_id"], ["parlant_workers.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_index("ix_parlant_leases_worker_id", "parlant_leases", ["worker_id"])
     op.create_table(
         "parlant_received",
         sa.Column("channel", sa.String(), nullable=False),
@@ -70,6 +71,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_parlant_received_customer", "parlant_received", ["customer_id", "received_at"]
     )
+    op.create_index("ix_parlant_received_received_at", "parlant_received", ["received_at"])
     op.create_table(
         "parlant_sessions",
         sa.Column("id", sa.String(), nullable=False),
@@ -94,8 +96,11 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["customer_id"], ["parlant_customers.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("ix_parlant_sessions_channel", "parlant_sessions", ["channel", "modified_at"])
     op.create_index("ix_parlant_sessions_created_at", "parlant_sessions", ["created_at"])
     op.create_index("ix_parlant_sessions_customer_id", "parlant_sessions", ["customer_id"])
+    op.create_index("ix_parlant_sessions_mode", "parlant_sessions", ["mode", "modified_at"])
+    op.create_index("ix_parlant_sessions_modified_at", "parlant_sessions", ["modified_at"])
     op.create_index(
         "ix_parlant_sessions_owed",
         "parlant_sessions",
@@ -178,6 +183,7 @@ def upgrade() -> None:
         sa.Column("sends", sa.Integer(), nullable=False),
         sa.Column("in_flight", sa.JSON(), nullable=False),
         sa.Column("unknowns", sa.Integer(), nullable=False),
+        sa.Column("to_repeat", sa.JSON(), nullable=False),
         sa.Column("first_tried_at", sa.Float(), nullable=True),
         sa.Column("error", sa.String(), nullable=True),
         sa.Column("created_at", sa.Float(), nullable=False),
@@ -186,6 +192,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("key"),
     )
+    op.create_index("ix_parlant_outbox_closed_at", "parlant_outbox", ["closed_at"])
     op.create_index(
         "ix_parlant_outbox_open",
         "parlant_outbox",
@@ -194,6 +201,7 @@ def upgrade() -> None:
         postgresql_where=sa.text("closed_at IS NULL"),
     )
     op.create_index("ix_parlant_outbox_session_id", "parlant_outbox", ["session_id"])
+    op.create_index("ix_parlant_outbox_state", "parlant_outbox", ["state", "id"])
     op.create_table(
         "parlant_reports",
         sa.Column("trace_id", sa.String(), nullable=False),
@@ -203,7 +211,25 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["session_id"], ["parlant_sessions.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("trace_id"),
     )
+    op.create_index("ix_parlant_reports_created_at", "parlant_reports", ["created_at"])
     op.create_index("ix_parlant_reports_session_id", "parlant_reports", ["session_id"])
+    op.create_table(
+        "parlant_skipped",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("channel", sa.String(), nullable=False),
+        sa.Column("message_id", sa.String(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("sender", sa.String(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("address", sa.JSON(), nullable=False),
+        sa.Column("session_id", sa.String(), nullable=True),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(["session_id"], ["parlant_sessions.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_parlant_skipped_created_at", "parlant_skipped", ["created_at"])
+    op.create_index("ix_parlant_skipped_sender", "parlant_skipped", ["sender"])
+    op.create_index("ix_parlant_skipped_session_id", "parlant_skipped", ["session_id"])
     op.create_table(
         "parlant_timers",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -222,8 +248,16 @@ def upgrade() -> None:
         sa.Column("unanswered_from", sa.Integer(), nullable=False),
         sa.Column("tool", sa.String(), nullable=False),
         sa.Column("arguments", sa.JSON(), nullable=False),
+        sa.Column("approval", sa.String(), nullable=True),
         sa.Column("outcome", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["session_id"], ["parlant_sessions.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        "ix_parlant_tool_calls_approval",
+        "parlant_tool_calls",
+        ["approval"],
+        sqlite_where=sa.text("approval IS NOT NULL"),
+        postgresql_where=sa.text("approval IS NOT NULL"),
     )
     op.create_index("ix_parlant_tool_calls_session_id", "parlant_tool_calls", ["session_id"])

@@ -1,0 +1,59 @@
+"""The outbox worker's record of each send: before it, and after it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+
+from mapping_store import outbox, threads
+from mapping_store.common import Row, now
+from mapping_store.outbox import Kind, State
+
+
+def claim(connection: Connection, entry: Row, part: dict[str, Any]) -> bool:
+    """Record that a part is about to be sent.
+
+    False if the entry has moved on since it was read: withdrawn, or taken by another process.
+    """
+    current = outbox.find(connection, entry.key)
+    if not current or current.closed_at or current.in_flight or current.sends != entry.sends:
+        return False
+    outbox.change(
+        connection, entry.key, in_flight=part, first_tried_at=current.first_tried_at or now()
+    )
+    return True
+
+
+def confirm(
+    connection: Connection,
+    entry: Row,
+    part: dict[str, Any],
+    message_id: str,
+    links: Sequence[str],
+    is_last: bool,
+) -> None:
+    current = outbox.find(connection, entry.key)
+    if not current or current.sends != entry.sends:
+        return
+    values = {"sent": [*current.sent, {"id": message_id, **part}], "sends": entry.sends + 1}
+    values |= {"in_flight": None, "to_repeat": None, "unknowns": 0, "error": None}
+    if is_last:
+        values |= {"state": State.SENT, "closed_at": now()}
+    outbox.change(connection, entry.key, **values)
+    if entry.kind != Kind.ALERT:
+        threads.link(connection, entry.channel, entry.thread, links)
+
+
+def release(connection: Connection, entry: Row, /, **values: Any) -> None:
+    """The part in flight is not out, or may safely be sent again."""
+    current = outbox.find(connection, entry.key)
+    if current and current.sends == entry.sends:
+        outbox.change(connection, entry.key, in_flight=None, **values)
+        if entry.session_id:
+            outbox.withdraw_overtaken(connection, entry.session_id)
+
+
+def finish(connection: Connection, entry: Row) -> None:
+    """Close an entry that needs no further call. One with nothing out was a discarded draft."""
+    went_out = entry.sent or entry.kind == Kind.FLAG
+    outbox.close(connection, entry.key, State.SENT if went_out else State.WITHDRAWN)
