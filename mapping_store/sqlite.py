@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import queue
 import sqlite3
 import threading
@@ -78,6 +79,7 @@ class SqliteRunner:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 migrate(connection)
                 connection.exec_driver_sql("COMMIT")
+                self._opened = self.path.stat()
                 return connection, stack.pop_all()
         except filelock.Timeout:
             raise StoreError(
@@ -94,10 +96,21 @@ class SqliteRunner:
                 while len(waiting) < _MAX_BATCH and not self._jobs.empty():
                     waiting.append(self._jobs.get())
                 if batch := [job for job in waiting if job]:
-                    _commit(connection, batch)
+                    if self._is_in_place():
+                        _commit(connection, batch)
+                    else:
+                        for job in batch:
+                            job.error = StoreError(f"{self.path} was moved or deleted; put it back")
                     self._loop.call_soon_threadsafe(self._report, batch)
                 if len(batch) < len(waiting):
                     return
+
+    def _is_in_place(self) -> bool:
+        """SQLite would go on writing to a deleted file, and all of it would be lost at exit."""
+        try:
+            return os.path.samestat(self.path.stat(), self._opened)
+        except OSError:
+            return False
 
     def _report(self, batch: list[_Job]) -> None:
         for job in batch:
