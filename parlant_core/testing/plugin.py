@@ -72,9 +72,7 @@ class ScenarioItem(pytest.Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if not self.config.getoption("fulltrace"):
-            excinfo.traceback = excinfo.traceback.filter(
-                lambda entry: not (entry.ishidden(excinfo) or _is_machinery(entry.frame.f_globals))
-            )
+            excinfo.traceback = excinfo.traceback.cut(path=__file__).filter(excinfo)
         return super().repr_failure(excinfo, style or "short")
 
     def reportinfo(self) -> tuple[Path, int, str]:
@@ -83,7 +81,3 @@ class ScenarioItem(pytest.Item):
             inspect.unwrap(self.run.scenario.body).__code__.co_firstlineno - 1,
             self.name,
         )
-
-
-def _is_machinery(module: dict[str, Any]) -> bool:
-    return module.get("__name__", "").partition(".")[0] in ("_pytest", "pluggy", "contextlib")

@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from examples import custom_channel, telegram_bot
+from parlant_core import Notices
 from parlant_core.testing import ScriptedModel, eventually
 from tests.contract.fake_telegram import TOKEN, fake_telegram
 from tests.support.model_server import model_server
@@ -56,12 +57,14 @@ async def test_the_terminal_channel_holds_a_conversation(tmp_path):
 
 
 async def test_the_telegram_bot_answers_what_waited_for_it(tmp_path):
-    model = ScriptedModel("Try the coast.")
+    # The canned model starts seconds sooner, and with no rule to go by it asks for a person.
     async with fake_telegram() as telegram:
         telegram.write(7, text="Where should I go?")
         variables = {"TELEGRAM_BOT_TOKEN": TOKEN, "TELEGRAM_API_URL": telegram.url}
-        async with running(telegram_bot, tmp_path, model, **variables) as process:
-            assert await eventually(lambda: telegram.texts(7), 60) == ["Try the coast."]
+        async with running(
+            telegram_bot, tmp_path, None, PARLANT_MODEL="canned", **variables
+        ) as process:
+            assert await eventually(lambda: telegram.texts(7), 60) == [Notices().nobody_available]
             assert TOKEN not in await interrupt(process)
 
 

@@ -3,7 +3,7 @@ import socket
 import time
 from email.utils import formatdate
 
-import httpx
+import httpx2
 import pytest
 from aiohttp import web
 
@@ -53,13 +53,16 @@ async def test_retry_after_is_read_in_both_forms_and_bounded(peer, channel):
 
 
 async def test_a_repeat_has_the_same_id_and_body_and_no_log_has_the_url(peer, channel, caplog):
-    caplog.set_level(logging.DEBUG, "httpx")
+    caplog.set_level(logging.DEBUG, "httpx2")
     peer.faults.append(Fault.LOST_RESPONSE)
-    with pytest.raises(httpx.TransportError):
+    with pytest.raises(httpx2.TransportError):
         await channel.send(REPLY)
     await channel.send(REPLY)
     first, second = [(headers["webhook-id"], body) for _, headers, body in peer.attempts]
     assert first == second
+    async with httpx2.AsyncClient(trust_env=False) as bystander:
+        await bystander.get(f"{peer.url}/other")
+    assert "/other" in caplog.text
     assert "private-token" not in caplog.text + repr(channel)
 
 

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Sequence
 from typing import Any, Self
 
-import httpx
+import httpx2
 from pydantic import SecretStr
 from pydantic_settings import SettingsConfigDict
 
@@ -111,7 +111,7 @@ class WebhookChannel:
         endpoint = Endpoint(self._url, self._signer)
         try:
             await endpoint.post(uuid.uuid4().hex, "ping", {})
-        except (RetryLater, Rejected, ConnectionError, httpx.HTTPError) as error:
+        except (RetryLater, Rejected, ConnectionError, httpx2.HTTPError) as error:
             fix = "Check WEBHOOK_REPLY_URL, and that the receiver has the same secret."
             return [Finding(False, f"A signed ping failed: {str(error) or repr(error)}. {fix}")]
         finally:

@@ -8,23 +8,23 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-import httpx
+import httpx2
 
 from parlant_adapters.webhook.signing import Signer
 from parlant_core import SetupError
 from parlant_core.channels import Rejected, RetryLater
 
-_TIMEOUT = httpx.Timeout(30, connect=10)
-_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+_TIMEOUT = httpx2.Timeout(30, connect=10)
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _REFUSES_THIS_EVENT = (400, 410, 413, 422)
 _LONGEST_WAIT_SECONDS = 3600
 
 
-def parse_url(text: str, allow_http: bool) -> httpx.URL:
+def parse_url(text: str, allow_http: bool) -> httpx2.URL:
     try:
-        url = httpx.URL(text.strip())
-    except httpx.InvalidURL:
-        url = httpx.URL()
+        url = httpx2.URL(text.strip())
+    except httpx2.InvalidURL:
+        url = httpx2.URL()
     if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) < 2**16:
         raise SetupError("reply_url (WEBHOOK_REPLY_URL) must be a URL such as https://host/path.")
     if url.scheme == "http" and not (allow_http or _is_loopback(url.host)):
@@ -36,10 +36,10 @@ def parse_url(text: str, allow_http: bool) -> httpx.URL:
 
 
 class Endpoint:
-    def __init__(self, url: httpx.URL, signer: Signer) -> None:
+    def __init__(self, url: httpx2.URL, signer: Signer) -> None:
         self._url = url
         self._signer = signer
-        self._client: httpx.AsyncClient | None = None
+        self._client: httpx2.AsyncClient | None = None
 
     async def post(self, id: str, type: str, data: Any, happened_at: float = 0) -> None:
         timestamp = datetime.fromtimestamp(happened_at or time.time(), UTC).isoformat()
@@ -55,16 +55,16 @@ class Endpoint:
         if client := self._client:
             self._client = None
             await client.aclose()
-            logging.getLogger("httpx").removeFilter(self._is_about_another_url)
+            logging.getLogger("httpx2").removeFilter(self._is_about_another_url)
 
-    def _open(self) -> httpx.AsyncClient:
+    def _open(self) -> httpx2.AsyncClient:
         if not self._client:
-            # httpx logs each URL, and a hook's URL often holds a token.
-            logging.getLogger("httpx").addFilter(self._is_about_another_url)
+            # httpx2 logs each URL, and a hook's URL often holds a token.
+            logging.getLogger("httpx2").addFilter(self._is_about_another_url)
             secure = self._url.scheme == "https"
             # A clear-text URL is private, so it must not go through the environment's proxy.
-            transport = None if secure else httpx.AsyncHTTPTransport()
-            self._client = httpx.AsyncClient(
+            transport = None if secure else httpx2.AsyncHTTPTransport()
+            self._client = httpx2.AsyncClient(
                 timeout=_TIMEOUT, follow_redirects=False, transport=transport
             )
         return self._client
@@ -73,7 +73,7 @@ class Endpoint:
         return str(self._url) not in record.getMessage()
 
 
-def _raise_for_status(response: httpx.Response) -> None:
+def _raise_for_status(response: httpx2.Response) -> None:
     status = response.status_code
     reason = f"the reply URL answered {status}"
     if response.is_success:
