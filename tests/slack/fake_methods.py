@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections import namedtuple
 from decimal import Decimal
 
@@ -123,6 +124,7 @@ def listed(slack, messages, args):
         {name: value for name, value in message.items() if name not in hidden}
         for message in messages
         if Decimal(message["ts"]) > Decimal(args.get("oldest", 0))
+        and not (slack.history_lag and float(message["ts"]) > time.time() - slack.history_lag)
     ]
 
 

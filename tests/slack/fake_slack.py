@@ -47,6 +47,8 @@ class FakeSlack(Workspace):
         self.bot_token, self.app_token = BOT_TOKEN, APP_TOKEN
         self.scopes = set(app_manifest()["oauth_config"]["scopes"]["bot"])
         self.page_size = 200
+        self.history_lag = 0
+        """How many seconds a message takes to appear in history."""
         self.calls = defaultdict(list)
         """The arguments of every call, by method. Downloads are under "download"."""
         self.early_calls = []

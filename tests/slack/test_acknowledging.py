@@ -7,6 +7,7 @@ import aiohttp
 import pytest
 
 from parlant_adapters.slack import arrivals
+from parlant_core import StoreError
 from parlant_core.channels import Inbox
 from parlant_core.testing import eventually
 from tests.slack.fake_events import signed
@@ -98,6 +99,32 @@ async def test_a_message_that_keeps_failing_goes_to_a_person_and_blocks_nobody(
         [skipped] = await eventually(bot.server.list_skipped)
         assert (skipped.sender, "KeyError" in skipped.reason) == (ANN, True)
         await bot.posted(2)
+
+
+async def test_a_follow_up_does_not_overtake_a_question_that_the_database_held_up(
+    slack, run, short_deadline
+):
+    failures = [StoreError("the disk is full")]
+
+    def identify(author):
+        if failures:
+            raise failures.pop()
+
+    async with run(identify=identify) as bot:
+        await slack.say("Second", thread=await slack.mention("First"))
+        assert await bot.heard(2) == ["First", "Second"]
+
+
+async def test_a_follow_up_to_a_question_that_was_stored_late_is_not_lost(
+    slack, run, monkeypatch, short_deadline
+):
+    monkeypatch.setattr(arrivals, "RETRY_SECONDS", (0.5,) * 20)
+    customers = {}
+    async with run(identify=lambda author: customers[author.id]) as bot:
+        await eventually(lambda: len(slack.calls["conversations.history"]) == len(slack.channels))
+        await slack.say("Second", thread=await slack.mention("First"))
+        customers[ANN] = "ann"
+        assert await bot.heard(2) == ["First", "Second"]
 
 
 async def test_http_events_need_a_fresh_and_correct_signature(slack, run):

@@ -90,6 +90,47 @@ async def test_a_live_message_waits_for_the_missed_ones_in_its_thread(slack, run
         ]
 
 
+async def test_a_retried_event_does_not_let_a_live_one_pass_what_else_was_missed(slack, run):
+    async with run():
+        pass
+    first = slack.write("First", channel=ANN_DM)
+    slack.write("Second", channel=ANN_DM)
+    slack.hold("users.conversations")
+    async with run() as bot:
+        assert await slack.events.deliver(slack.payloads(first)[0], retry=1)
+        await slack.say("Third", channel=ANN_DM)
+        assert await bot.heard(3) == ["First", "Second", "Third"]
+
+
+async def test_a_message_that_history_shows_late_keeps_its_place(slack, run, monkeypatch):
+    monkeypatch.setattr(catch_up, "HISTORY_LAG_SECONDS", 1)
+    slack.history_lag = 0.9
+    async with run() as bot:
+        slack.write("Missed", channel=ANN_DM)
+        slack.write(f"<@{BOT}> Missed too", user=BOB)
+        await slack.events.disconnect()
+        await eventually(lambda: slack.events.connections == 2)
+        await slack.say("Live", channel=ANN_DM)
+        assert [text for text in await bot.heard(3) if "too" not in text] == ["Missed", "Live"]
+
+
+async def test_a_reading_takes_the_liveliest_thread_first_and_skips_those_read_before(slack, run):
+    async with run():
+        pass
+    quiet, older, newer = roots = [slack.write("Lunch?") for _ in range(3)]
+    for root in roots:
+        slack.write("Yes", thread=root)
+    async with run() as bot:
+        await reconnect_and_catch_up(slack, bot)
+    slack.write("Noon?", thread=older)
+    slack.write("One?", thread=newer)
+    async with run() as bot:
+        await reconnect_and_catch_up(slack, bot)
+    read = [call["ts"] for call in slack.calls["conversations.replies"]]
+    assert read.count(quiet["ts"]) == 1
+    assert [*dict.fromkeys(read[3:])] == [newer["ts"], older["ts"]]
+
+
 async def test_a_live_message_does_not_move_the_cursor_over_a_gap(slack, run, monkeypatch):
     monkeypatch.setattr(catch_up, "CLOCK_SKEW_SECONDS", 0)
     async with run():

@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 from parlant_adapters.slack.intake import Intake
 from parlant_adapters.slack.messages import Message
+from parlant_core import StoreError
 from parlant_core.channels import Inbox
 
 logger = logging.getLogger(__name__)
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 ACK_SECONDS = 1.5
 """Half of Slack's deadline."""
 RETRY_SECONDS = (0.5, 2, 10, 60, 240)
+_STORE_RETRY_SECONDS = 1
 _WAITING = "waiting:"
 
 
@@ -30,11 +32,16 @@ class _Job:
 
 class Arrivals:
     def __init__(
-        self, intake: Intake, inbox: Inbox, fill_gap: Callable[[Message], Awaitable[None]]
+        self,
+        intake: Intake,
+        inbox: Inbox,
+        fill_gap: Callable[[Message], Awaitable[None]],
+        on_late: Callable[[], None],
     ) -> None:
         self._intake = intake
         self._inbox = inbox
         self._fill_gap = fill_gap
+        self._on_late = on_late
         self._lanes: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._jobs: dict[str, _Job] = {}
 
@@ -86,11 +93,13 @@ class Arrivals:
             del self._jobs[name]
 
     async def _store(self, message: Message) -> None:
-        for pause in (*RETRY_SECONDS, None):
+        for failures, pause in enumerate((*RETRY_SECONDS, None)):
             try:
                 async with self.lane(message):
-                    await self._fill_gap(message)
-                    await self._intake.take(message)
+                    await self._take_once_the_store_works(message)
+                if failures:
+                    # If it opened a session, the follow-ups that went ahead were taken for asides.
+                    self._on_late()
                 return
             except Exception as error:
                 logger.exception("Could not store Slack message %s", self._intake.id_of(message))
@@ -99,3 +108,13 @@ class Arrivals:
                 else:
                     # Outside the lane, so that the thread's other messages go on.
                     await asyncio.sleep(pause)
+
+    async def _take_once_the_store_works(self, message: Message) -> None:
+        """The message is not at fault, so it keeps its place in the thread."""
+        while True:
+            try:
+                await self._fill_gap(message)
+                return await self._intake.take(message)
+            except StoreError as error:
+                logger.error("Slack message %s must wait: %s", self._intake.id_of(message), error)
+                await asyncio.sleep(_STORE_RETRY_SECONDS)

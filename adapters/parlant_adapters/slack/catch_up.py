@@ -15,11 +15,12 @@ from typing import NoReturn
 
 from parlant_adapters.slack.api import Api, BadToken, Json
 from parlant_adapters.slack.arrivals import Arrivals
+from parlant_adapters.slack.bookmarks import Bookmarks
 from parlant_adapters.slack.history import THREAD_SECONDS, History
 from parlant_adapters.slack.intake import Intake
-from parlant_adapters.slack.messages import Message
-from parlant_adapters.slack.settings import Policy
-from parlant_core import SetupError
+from parlant_adapters.slack.messages import Message, is_from_person
+from parlant_adapters.slack.settings import Policy, is_direct
+from parlant_core import SetupError, StoreError
 from parlant_core.channels import Inbox
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,8 @@ logger = logging.getLogger(__name__)
 CLOCK_SKEW_SECONDS = 300
 ROUTINE_SECONDS = 600
 """Events also go missing unnoticed: at a proxy that is down, or to another process's socket."""
+HISTORY_LAG_SECONDS = 2
+"""How long a message may take to appear in history."""
 _FILL_SECONDS = 10
 
 
@@ -34,8 +37,12 @@ _FILL_SECONDS = 10
 class _Gap:
     """A time without events, and the channels and threads that have been read since."""
 
+    readable_at: float = 0
     read: set[str] = field(default_factory=set)
     is_open: bool = True
+
+    async def wait_for_history(self) -> None:
+        await asyncio.sleep(max(0, self.readable_at - time.monotonic()))
 
 
 class CatchUp:
@@ -44,21 +51,28 @@ class CatchUp:
         self._policy = policy
         self._intake = intake
         self._inbox = inbox
-        self.arrivals = Arrivals(intake, inbox, self._fill_gap_before)
+        self.arrivals = Arrivals(intake, inbox, self._fill_gap_before, self.after_gap)
         self._cursor: Json = {}
         """All is read up to `since`, except the channels that are `behind`."""
+        self._bookmarks = Bookmarks(inbox)
         self._gap = _Gap()
+        self._has_listened = False
         self._due = asyncio.Event()
 
     async def start(self) -> None:
         self._cursor = await self._inbox.cursor()
-        if not self._cursor:
+        if self._cursor:
+            self._has_listened = True
+            self._note_gap()
+            await self._bookmarks.load()
+        else:
             await self._save({"since": f"{time.time():.6f}", "behind": {}})
         await self.arrivals.resume()
 
     def after_gap(self) -> None:
         """Report that events arrive again."""
-        self._gap = _Gap()
+        self._note_gap()
+        self._has_listened = True
         self._due.set()
 
     async def run(self) -> NoReturn:
@@ -78,7 +92,11 @@ class CatchUp:
                 async with asyncio.timeout(ROUTINE_SECONDS if complete else backoff / 2):
                     await self._due.wait()
 
+    def _note_gap(self) -> None:
+        self._gap = _Gap(time.monotonic() + HISTORY_LAG_SECONDS if self._has_listened else 0)
+
     async def _sweep(self, gap: _Gap) -> bool:
+        await gap.wait_for_history()
         started = Decimal(f"{time.time() - CLOCK_SKEW_SECONDS:.6f}")
         history = History(self._api, patience=ROUTINE_SECONDS)
         channels, listed = await self._channels(history)
@@ -86,7 +104,7 @@ class CatchUp:
         for channel, roots in channels.items():
             since = self._since(channel)
             try:
-                await self._replay(await history.channel(channel, since, roots), since)
+                await self._read_channel(history, channel, since, roots)
                 gap.read.add(channel)
             except BadToken:
                 raise
@@ -96,8 +114,25 @@ class CatchUp:
         if listed:
             since = max(started, Decimal(self._cursor["since"]))
             await self._save({"since": str(since), "behind": behind})
+            await self._bookmarks.drop_up_to(since)
         gap.is_open = bool(behind) or not listed
         return not gap.is_open
+
+    async def _read_channel(
+        self, history: History, channel: str, since: Decimal, roots: list[str]
+    ) -> None:
+        if is_direct(channel):
+            # Its threads may all be one conversation, which has one order.
+            await self._replay(await history.channel(channel, since, roots), since)
+            return
+        top, threads = await history.outline(channel, since, roots)
+        await self._replay(top, since)
+        for root, latest in threads.items():
+            if latest and self._bookmarks.covers(channel, root, latest):
+                continue
+            if entries := await history.thread(channel, root):
+                await self._replay(entries, since)
+                await self._bookmarks.move(channel, root, max(Decimal(e["ts"]) for e in entries))
 
     async def _channels(self, history: History) -> tuple[dict[str, list[str]], bool]:
         """Where to look, with our threads there, liveliest first; and whether that is all."""
@@ -124,6 +159,7 @@ class CatchUp:
         gap, thread, flat = self._gap, self._intake.thread_of(live), self._intake.is_flat(live)
         if not gap.is_open or gap.read & {live.channel, thread} or not (flat or live.is_reply):
             return
+        await gap.wait_for_history()
         history, since = History(self._api, _FILL_SECONDS), self._since(live.channel)
         try:
             async with asyncio.timeout(_FILL_SECONDS):
@@ -132,6 +168,11 @@ class CatchUp:
                 else:
                     entries = await history.thread(live.channel, live.root)
             await self._replay(entries, since, before=live)
+            # A retried event can come from inside the gap, with more that was missed behind it.
+            if any(is_from_person(e) and Decimal(e["ts"]) > live.time for e in entries):
+                return
+        except StoreError:
+            raise
         except Exception as error:
             logger.warning("Slack thread %s goes on before it has caught up: %r", thread, error)
         gap.read.add(thread)

@@ -30,17 +30,26 @@ class History:
 
     async def channel(self, channel: str, since: Decimal, roots: Iterable[str] = ()) -> list[Json]:
         """New messages, and the whole of each thread that has one. `roots` are threads to check."""
+        found, threads = await self.outline(channel, since, roots)
+        for root in threads:
+            found += await self.thread(channel, root)
+        return found
+
+    async def outline(
+        self, channel: str, since: Decimal, roots: Iterable[str] = ()
+    ) -> tuple[list[Json], dict[str, Decimal | None]]:
+        """New top-level messages, and the threads that may have new replies, liveliest first.
+
+        History leaves replies out, but tells when each thread that it lists had its last.
+        """
         oldest = since - THREAD_SECONDS
         top = await self._all(
             "conversations.history", "messages", channel=channel, oldest=str(oldest)
         )
-        # History leaves replies out, but tells when each thread had its last.
-        threads = {root for root in roots if Decimal(root) <= oldest}
-        threads |= {m["ts"] for m in top if Decimal(m.get("latest_reply") or 0) > since}
-        found = [{**m, "channel": channel} for m in top if Decimal(m["ts"]) > since]
-        for root in sorted(threads):
-            found += await self.thread(channel, root)
-        return found
+        latest = sorted(((Decimal(m.get("latest_reply") or 0), m["ts"]) for m in top), reverse=True)
+        threads: dict[str, Decimal | None] = {root: time for time, root in latest if time > since}
+        threads |= dict.fromkeys(root for root in roots if Decimal(root) <= oldest)
+        return [{**m, "channel": channel} for m in top if Decimal(m["ts"]) > since], threads
 
     async def thread(self, channel: str, root: str) -> list[Json]:
         found = await self._all("conversations.replies", "messages", channel=channel, ts=root)
