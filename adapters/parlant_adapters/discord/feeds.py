@@ -17,6 +17,7 @@ from parlant_adapters.discord.places import Place
 from parlant_adapters.discord.posts import Post, read_post
 from parlant_adapters.discord.retry import persist
 from parlant_adapters.discord.routing import Router
+from parlant_core import StoreError
 
 logger = logging.getLogger(__name__)
 
@@ -155,9 +156,8 @@ class Feeds:
             if await self._router.route(place, post, mark):
                 self.gapless.add(post.id)
         except Exception as error:
-            if attempt < _ATTEMPTS:
+            if attempt < _ATTEMPTS or isinstance(error, StoreError):
                 raise
-            # If the database is at fault this fails too, and the message is tried again.
             reason = f"the message could not be taken in ({type(error).__name__})"
             await self._router.give_up(place, id, post, reason, mark)
             logger.exception("Gave up on Discord message %s", id)

@@ -47,6 +47,7 @@ class EmailChannel:
         "mail and close with a short sign-off. Write no subject line and no placeholders."
     )
     max_repeats = 1
+    marks_point_of_no_return = True
     # Within the usual 25 MB limit once encoded.
     max_attachment_bytes = 18_000_000
 
@@ -162,7 +163,8 @@ class EmailChannel:
         mail = await asyncio.to_thread(build) if reply.attachments else build()
         colleagues = self._watcher.colleagues
         sent_ended = colleagues.cursor if colleagues else None
-        await self._submitter.submit(mail, partial(self._yield_to_colleagues, reply))
+        yield_to_colleagues = partial(self._yield_to_colleagues, reply)
+        await self._submitter.submit(mail, yield_to_colleagues, reply.point_of_no_return)
         if is_destination(reply.address):
             return Receipt(mail.ids[0])
         self._watcher.threads.answered(reply.address)

@@ -22,6 +22,8 @@ _PREPARE_SECONDS = 25
 _AUTHENTICATION_REQUIRED = 530
 _GMAIL_DAILY_LIMIT = "5.4.5"
 
+_Check = Callable[[], Awaitable[None]]
+
 
 class Submitter:
     def __init__(self, account: Account, domain: str) -> None:
@@ -35,13 +37,13 @@ class Submitter:
             await self._connect(client)
             await _quit(client)
 
-    async def submit(self, mail: Outgoing, last_check: Callable[[], Awaitable[None]]) -> None:
-        """`last_check` runs just before the mail is offered, and may raise `RetryLater`."""
+    async def submit(self, mail: Outgoing, before_offer: _Check, before_data: _Check) -> None:
+        """Either check may raise `RetryLater`. Until the second returns, nothing is sent."""
         with closing(self._client()) as client:
             try:
                 async with asyncio.timeout(_PREPARE_SECONDS):
                     await self._connect(client)
-                    await last_check()
+                    await before_offer()
                     await self._offer(client, mail)
             except (RetryLater, Rejected):
                 raise
@@ -51,6 +53,7 @@ class Submitter:
                 if isinstance(error, SetupError):
                     logger.error("Replies cannot be sent. %s", error)
                 raise RetryLater(reason=str(error) or f"{self._server} is too slow") from None
+            await before_data()
             try:
                 await client.data(mail.raw, timeout=60)
             except aiosmtplib.SMTPDataError as refusal:

@@ -11,7 +11,7 @@ from parlant_adapters.email.imap.feed import Feed, Mail
 from parlant_adapters.email.imap.folder import Folder
 from parlant_adapters.email.senders import SenderPolicy
 from parlant_adapters.email.triage import Letter, SetAside, triage
-from parlant_core import File
+from parlant_core import File, StoreError
 from parlant_core.channels import Author, InboundMessage, Inbox
 
 logger = logging.getLogger(__name__)
@@ -77,6 +77,9 @@ class Watcher:
     async def _catch_up(self, inbox: Inbox, feed: Feed, colleagues: Colleagues) -> None:
         # Sent is read first, so whatever it answers is in the inbox by the time we look.
         sent_so_far = await colleagues.read()
+        if not sent_so_far.written:
+            # At once, or each restart during a long backlog would read the same copies again.
+            await colleagues.store(sent_so_far)
         async for mail in feed.new_mail(self._max_bytes):
             await self._take(inbox, feed, colleagues, mail)
         await colleagues.store(sent_so_far)
@@ -89,9 +92,11 @@ class Watcher:
             item = SetAside(item.id, item.route, "a colleague has answered it", needs_person=False)
         if isinstance(item, Letter):
             await colleagues.store_ancestors(customer, item.route["references"])
-            message = await self._message(inbox, item, mail.received)
+            message = await self.message(inbox, item, mail.received)
             try:
                 await inbox.accept(message, cursor=cursor, cursor_name=feed.cursor_name)
+            except StoreError:
+                raise
             except Exception as error:
                 item = self._give_up_or_raise(item, error)
         if isinstance(item, SetAside):
@@ -117,25 +122,9 @@ class Watcher:
         reason = f"the mail could not be stored ({type(error).__name__})"
         return SetAside(letter.id, letter.route, reason, needs_person=True)
 
-    async def _message(self, inbox: Inbox, letter: Letter, received: float) -> InboundMessage:
-        route, body, address = letter.route, letter.body, letter.sender.address
-        author = Author(address, route["name"], letter.sender.verified, customer_id=address)
-        thread = await self.threads.find(inbox, letter.id, route, received)
-        first = not await inbox.has_session(thread, author)
+    async def message(self, inbox: Inbox, letter: Letter, received: float) -> InboundMessage:
+        thread = await self.threads.find(inbox, letter.id, letter.route, received)
+        first = not await inbox.has_session(thread, letter.author)
         theirs = first and await inbox.find_thread([threads.colleague_link(thread)])
-        text = body.new_text
-        if route["subject"] and (first or not (text or body.files)):
-            text = f"Subject: {route['subject']}\n\n{text}".strip()
-        return InboundMessage(
-            id=letter.id,
-            thread=thread,
-            author=author,
-            text=text,
-            address=route,
-            attachments=[File(f.filename, f.content, f.media_type) for f in body.files],
-            public=bool(route["cc"]),
-            title=route["subject"] or None,
-            context=body.quoted if first else "",
-            links=threads.links(address, threads.ids_of(route)),
-            needs_person="the customer is answering a colleague" if theirs else None,
-        )
+        needs_person = "the customer is answering a colleague" if theirs else None
+        return letter.as_message(thread, first=first, needs_person=needs_person)
