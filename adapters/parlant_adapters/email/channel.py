@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from parlant_adapters.email import checking, threads
+from parlant_adapters.email import checking, previewing, rereading, threads
 from parlant_adapters.email.account import Account
 from parlant_adapters.email.addressing import configured_addresses, deliverable
 from parlant_adapters.email.authentication import Trust
@@ -22,12 +22,14 @@ from parlant_adapters.email.route import Route, is_destination
 from parlant_adapters.email.senders import SenderPolicy
 from parlant_adapters.email.settings import arguments_from_env
 from parlant_adapters.email.smtp import Submitter
+from parlant_adapters.email.triage import SetAside
 from parlant_adapters.email.watcher import Watcher
-from parlant_core import SetupError
+from parlant_core import Conflict, SetupError
 from parlant_core.channels import (
     Address,
     Destination,
     Finding,
+    InboundMessage,
     Inbox,
     Pacing,
     Receipt,
@@ -133,6 +135,8 @@ class EmailChannel:
             poll_seconds=poll_seconds,
             max_bytes=max_mail_bytes,
         )
+        self._max_mail_bytes = max_mail_bytes
+        self._inbox: Inbox | None = None
         self._introduced = False
 
     @classmethod
@@ -148,6 +152,7 @@ class EmailChannel:
         return Destination(self.name, Route(to=_one_address(address, "The handoff destination")))
 
     async def listen(self, inbox: Inbox) -> None:
+        self._inbox = inbox
         try:
             await self._introduce()
             await self._watcher.run(inbox)
@@ -187,6 +192,19 @@ class EmailChannel:
                 await imap.add_flag(uids[-1], "\\Flagged")
             except Refused as refusal:
                 raise Rejected(f"the server would not flag the mail: {refusal}") from None
+
+    async def reread(self, address: Address) -> InboundMessage:
+        """A skipped mail as a message. If it failed authentication, its sender is unverified."""
+        if not (inbox := self._inbox):
+            raise Conflict("another process reads this mailbox; try again on that one")
+        letter, received = await rereading.reread(
+            self._received, address, self._policy, self._max_mail_bytes
+        )
+        return await self._watcher.message(inbox, letter, received)
+
+    async def preview(self, raw: bytes) -> InboundMessage | SetAside:
+        """What would become of this mail if it opened a conversation. Connects to nothing."""
+        return await previewing.preview(raw, self._policy, self._max_mail_bytes)
 
     async def check(self) -> Sequence[Finding]:
         folders = self._received.name, self._sent.name

@@ -39,6 +39,8 @@ class SenderPolicy:
     form_senders: tuple[str, ...]
     always_answer: tuple[str, ...]
     reply_all: bool
+    overruled: bool = False
+    """A person wants an answer, even to a machine's mail or one that failed authentication."""
 
     def sender_of(self, message: Message) -> Sender:
         """The person to answer. Raises `NoAnswer` if there is none."""
@@ -50,7 +52,7 @@ class SenderPolicy:
         if address in self.own_addresses and (OUR_MARK in message or not relayed):
             raise NoAnswer("our own mail")
         excepted = from_form or matches(relayed.address if relayed else address, self.always_answer)
-        if not excepted and (reason := self.automation(message)):
+        if not (excepted or self.overruled) and (reason := self.automation(message)):
             raise NoAnswer(reason)
         if any(id.startswith(NOTICE_ID_PREFIX) for id in references(message)):
             raise NoAnswer("it answers a handoff notice, not a customer", needs_person=True)
@@ -60,7 +62,7 @@ class SenderPolicy:
         if not deliverable(address):
             raise NoAnswer("the From address cannot be replied to", needs_person=True)
         verdict = authenticate(message, address, self.trust)
-        if verdict is Verdict.FAILED:
+        if verdict is Verdict.FAILED and not self.overruled:
             raise NoAnswer("the sender failed authentication (dmarc=fail)", needs_person=True)
         # A colon could make the address pass for a customer id of another channel.
         return relayed or Sender(address, name, verdict is Verdict.VERIFIED and ":" not in address)

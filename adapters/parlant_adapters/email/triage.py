@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from email.message import Message
 
+from parlant_adapters.email import threads
 from parlant_adapters.email.addressing import message_id, references
 from parlant_adapters.email.imap.backlog import Backlog
 from parlant_adapters.email.imap.feed import Mail
@@ -21,6 +22,8 @@ from parlant_adapters.email.reading import (
 )
 from parlant_adapters.email.route import Location, Route
 from parlant_adapters.email.senders import NoAnswer, Sender, SenderPolicy
+from parlant_core import File
+from parlant_core.channels import Author, InboundMessage
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +40,33 @@ class Letter:
     route: Route
     sender: Sender
     body: Body
+
+    @property
+    def author(self) -> Author:
+        address = self.sender.address
+        return Author(address, self.route["name"], self.sender.verified, customer_id=address)
+
+    def as_message(
+        self, thread: str, *, first: bool, needs_person: str | None = None
+    ) -> InboundMessage:
+        """The `first` mail of a session brings its subject and quoted history along."""
+        route, body = self.route, self.body
+        text = body.new_text
+        if route["subject"] and (first or not (text or body.files)):
+            text = f"Subject: {route['subject']}\n\n{text}".strip()
+        return InboundMessage(
+            id=self.id,
+            thread=thread,
+            author=self.author,
+            text=text,
+            address=route,
+            attachments=[File(f.filename, f.content, f.media_type) for f in body.files],
+            public=bool(route["cc"]),
+            title=route["subject"] or None,
+            context=body.quoted if first else "",
+            links=threads.links(self.sender.address, threads.ids_of(route)),
+            needs_person=needs_person,
+        )
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from parlant_adapters.email.imap.feed import Feed, Mail
 from parlant_adapters.email.imap.folder import Folder
 from parlant_adapters.email.senders import SenderPolicy
 from parlant_adapters.email.triage import Letter, SetAside, triage
-from parlant_core import File, StoreError
-from parlant_core.channels import Author, InboundMessage, Inbox
+from parlant_core import StoreError
+from parlant_core.channels import InboundMessage, Inbox
 
 logger = logging.getLogger(__name__)
 

@@ -48,6 +48,9 @@ class Backlog:
         return min(received, _written(header) or received) <= self.rest_until
 
 
+NO_BACKLOG = Backlog(started=0, newest=[], rest_until=0)
+
+
 def _written(header: Message) -> float | None:
     try:
         date = parsedate_tz(str(header.get("Date", "")))
