@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from mapping_store import cursors, sessions, tables
 from mapping_store.common import Row, new_id
@@ -11,7 +11,7 @@ from mapping_store.common import Row, new_id
 _table = tables.sessions
 _HEADS = select(_table.c.id, _table.c.next_offset, _table.c.mode, _table.c.resumes_on_message)
 _NAMED = _HEADS.where(_table.c.id.in_(bindparam("ids", expanding=True)))
-_STORE_ID = ("", "store id")
+_STORE_ID = {"channel": "", "name": "store id"}
 
 
 def heads(connection: Connection, ids: Sequence[str]) -> Sequence[Row]:
@@ -25,9 +25,9 @@ def heads_after(connection: Connection, id: str, limit: int) -> Sequence[Row]:
 
 def store_id(connection: Connection) -> str:
     """Tells this database from any other, so that a client can tell deleted from never here."""
-    if not (id := cursors.read(connection, *_STORE_ID)):
+    if not (id := cursors.read(connection, **_STORE_ID)):
         id = new_id()
-        cursors.save(connection, cursors.Position(*_STORE_ID, id))
+        connection.execute(insert(tables.cursors), _STORE_ID | {"value": id})
     return str(id)
 
 

@@ -46,6 +46,8 @@ class Mirror:
     conversation: Row
     link: Link
     unsent: list[Event]
+    withdrawn: list[Event]
+    """Replies that never went out, though the server's log still shows them."""
 
     @property
     def mode(self) -> str:
@@ -63,7 +65,18 @@ def read(connection: Connection, session_id: str) -> Mirror:
     assert conversation, "only a channel opens a session in this store"
     link = Link.of(session.state)
     waiting = unsent(connection, session_id, link) if link.sent < session.next_offset else []
-    return Mirror(session, conversation, link, waiting)
+    withdrawn = _withdrawn(connection, session_id) if session.taken_over_at else []
+    return Mirror(session, conversation, link, waiting, withdrawn)
+
+
+def _withdrawn(connection: Connection, session_id: str) -> list[Event]:
+    deleted = select(tables.events).filter_by(session_id=session_id, deleted=True)
+    found = map(Event._make, connection.execute(deleted))
+    return [event for event in found if event.meta.get("remote_trace")]
+
+
+def note_retracted(connection: Connection, reply: Event) -> None:
+    events.rewrite(connection, reply.session_id, reply.offset, meta={})
 
 
 def unsent(connection: Connection, session_id: str, link: Link) -> list[Event]:

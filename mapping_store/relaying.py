@@ -25,6 +25,8 @@ class Finished:
     handoff: str | None = None
     is_notice: bool = False
     """Fixed words that leave the customer's messages unanswered."""
+    remote_trace: str | None = None
+    """Set where the server can take the reply back."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,8 @@ def _end_turn(log: Log, link: Link, turn: Finished, to_team: Alerts) -> Link:
     files = attachments.add(log.connection, log.id, turn.files)
     if turn.text or files:
         data = {"message": turn.text, "participant": _AGENT, "attachments": files}
-        log.append("message", "ai_agent", trace_id, data, {"notice": turn.is_notice})
+        meta = {"notice": turn.is_notice, "remote_trace": turn.remote_trace}
+        log.append("message", "ai_agent", trace_id, data, meta)
         if answers and not turn.is_notice:
             log.set(unanswered_from=None)
     last = log.status(trace_id, turn.status)

@@ -21,6 +21,7 @@ from parlant_core.api import (
     customers,
     docs,
     events,
+    oversight,
     sessions,
 )
 from parlant_core.api.backend import Backend
@@ -37,7 +38,7 @@ def create_app(backend: Backend, admin_key: str | None) -> ASGIApp:
     events.add_routes(app, backend)
     changes.add_routes(app, backend, journal)
     sessions.add_routes(app, backend, journal)
-    for module in (attachments, customers, agents, channels):
+    for module in (attachments, customers, agents, oversight):
         module.add_routes(app, backend)
     docs.add_routes(app)
     open_paths = _add_open_routes(app, backend.switchboard)

@@ -1,5 +1,6 @@
 """What the routes work with."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from mapping_store import Database
@@ -16,3 +17,4 @@ class Backend:
     sessions: SessionStore
     scheduler: Scheduler
     switchboard: Switchboard
+    metrics: Callable[[], Awaitable[bytes]]

@@ -1,24 +1,48 @@
 """The server-wide feed: which sessions have something new."""
 
 import re
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, Self
 
 from fastapi import FastAPI, HTTPException, Query, Request, Response
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from mapping_store import Topic, changes
+from mapping_store import changes
 from mapping_store.common import Row
 from parlant_core.api.backend import Backend
 from parlant_core.api.direct import DirectRoute
 from parlant_core.api.journal import Journal
 from parlant_core.api.wire import Wait, as_json
-from parlant_core.backoff import wait_for
 from parlant_core.sessions.session import SessionMode
 
-# The run and position in the journal; then, in mid-listing, the last session listed.
-_CURSOR = re.compile(r"(\w+)\.(\d{1,18})(?:\.(\w+))?", re.ASCII)
-_NO_SESSION = ""
+_CURSOR = re.compile(r"\w+\.\d{1,18}(-\w+\.\d{1,18})*(~\w+)?", re.ASCII)
+_MAX_RUNS = 32
+
+
+@dataclass(frozen=True)
+class _Cursor:
+    positions: dict[str, int]
+    """In the journal of each process that has answered, since a proxy may pick any of several."""
+    listed: str = ""
+    """In mid-listing, the last session listed."""
+
+    @classmethod
+    def parse(cls, text: str | None) -> Self:
+        if not text:
+            return cls({})
+        if not _CURSOR.fullmatch(text):
+            raise HTTPException(422, "The cursor is not one that this server gave out.")
+        runs, _, listed = text.partition("~")
+        return cls({run: int(at) for run, at in (r.split(".") for r in runs.split("-"))}, listed)
+
+    def at(self, run: str, position: int) -> "_Cursor":
+        others = [item for item in self.positions.items() if item[0] != run]
+        return _Cursor(dict([*others, (run, position)][-_MAX_RUNS:]))
+
+    def __str__(self) -> str:
+        runs = "-".join(f"{run}.{position}" for run, position in self.positions.items())
+        return f"{runs}~{self.listed}" if self.listed else runs
 
 
 class ChangesQuery(BaseModel):
@@ -50,48 +74,36 @@ def add_routes(app: FastAPI, backend: Backend, journal: Journal) -> None:
 
         Without a cursor, or with one from before a restart, every session is listed first.
         """
-        if not query.cursor:
-            return as_json(await listing(journal.position, "", query.limit))
-        if not (parts := _CURSOR.fullmatch(query.cursor)):
-            raise HTTPException(422, "The cursor is not one that this server gave out.")
-        run, position, listed = parts[1], int(parts[2]), parts[3]
-        if not journal.covers(run, position):
-            return as_json(await listing(journal.position, "", query.limit))
-        if listed:
-            return as_json(await listing(position, listed, query.limit))
-        if position == journal.position:
-            await next_change(query.wait_for_data)
+        cursor, run = _Cursor.parse(query.cursor), journal.run
+        position = cursor.positions.get(run, -1)
+        if cursor.listed:
+            return as_json(await listing(cursor, query.limit))
+        if not journal.covers(position):
+            # The position is from before the first page, so what changes meanwhile comes after.
+            return as_json(await listing(cursor.at(run, journal.position), query.limit))
+        if position == journal.position and not backend.sessions.closing:
+            await journal.next_change(query.wait_for_data)
         changed = journal.since(position, query.limit)
         rows = await database.run(changes.heads, [*changed]) if changed else ()
         answer = Changes(
             sessions=[*map(_head, rows)],
             deleted=[*changed.keys() - {row.id for row in rows}],
-            cursor=f"{run}.{max(changed.values(), default=position)}",
+            cursor=str(cursor.at(run, max(changed.values(), default=position))),
             listing_begins=False,
             listing_continues=False,
         )
         return as_json(answer)
 
-    async def listing(position: int, after: str, limit: int) -> Changes:
-        """`position` is from before the first page, so what changes meanwhile comes afterwards."""
-        rows = await database.run(changes.heads_after, after, limit)
+    async def listing(cursor: _Cursor, limit: int) -> Changes:
+        rows = await database.run(changes.heads_after, cursor.listed, limit)
         more = len(rows) == limit
         return Changes(
             sessions=[*map(_head, rows)],
             deleted=[],
-            cursor=f"{journal.run}.{position}" + (f".{rows[-1].id}" if more else ""),
-            listing_begins=not after,
+            cursor=str(_Cursor(cursor.positions, rows[-1].id if more else "")),
+            listing_begins=not cursor.listed,
             listing_continues=more,
         )
-
-    async def next_change(seconds: float) -> None:
-        # A watcher, though of no session, because those are woken when the server stops.
-        with database.signals.watch(Topic.EVENTS, _NO_SESSION) as changed:
-            journal.waiters.add(changed)
-            try:
-                await wait_for(changed, 0 if backend.sessions.closing else seconds)
-            finally:
-                journal.waiters.remove(changed)
 
     app.router.add_api_route(
         "/changes",

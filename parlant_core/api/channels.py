@@ -4,28 +4,9 @@ from collections.abc import Awaitable, Callable
 
 from fastapi import FastAPI, Request, Response
 
-from parlant_core.api.backend import Backend
 from parlant_core.channels.capabilities import HttpRequest, ServesHttp
 from parlant_core.channels.inbox import Inbox
-from parlant_core.channels.records import OutboxEntry, SkippedMessage
 from parlant_core.channels.switchboard import Switchboard
-
-
-def add_routes(app: FastAPI, backend: Backend) -> None:
-    @app.get("/skipped", tags=["channels"])
-    async def list_skipped() -> list[SkippedMessage]:
-        """The latest 1,000 messages that got no answer, each with the reason."""
-        return await backend.directory.list_skipped()
-
-    @app.get("/outbox", tags=["channels"])
-    async def list_outbox() -> list[OutboxEntry]:
-        """The latest 1,000 outgoing messages, each with its state."""
-        return await backend.directory.list_outbox()
-
-    @app.post("/outbox/{key}/retry", status_code=204, tags=["channels"])
-    async def retry_delivery(key: str) -> None:
-        """Send a failed or parked message again."""
-        await backend.directory.retry_delivery(key)
 
 
 def add_signed_routes(app: FastAPI, switchboard: Switchboard) -> list[str]:

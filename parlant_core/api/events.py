@@ -114,6 +114,12 @@ def add_routes(app: FastAPI, backend: Backend) -> None:
         )
         return describe(Event.from_stored(stored))
 
+    @app.delete("/sessions/{session_id}/replies/{trace_id}", status_code=204, tags=["events"])
+    async def retract_replies(session_id: str, trace_id: str) -> None:
+        """Take a turn's replies out of the log, because they never reached the customer."""
+        await backend.database.run(sessions.read, session_id)
+        await backend.database.run(events.retract_replies, session_id, trace_id)
+
 
 def _is_growing(event: StoredEvent) -> bool:
     chunks = event.data.get("chunks") if event.kind == "message" and not event.deleted else None

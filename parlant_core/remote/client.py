@@ -62,6 +62,9 @@ class Client:
     async def request_turn(self, session: str) -> None:
         await self._on(session, "POST", "/events", json={"kind": "message", "source": "ai_agent"})
 
+    async def retract(self, session: str, trace_id: str) -> None:
+        await self._on(session, "DELETE", f"/replies/{quote(trace_id, safe='')}")
+
     async def events(self, session: str, min_offset: int, wait: int = 0) -> list[RemoteEvent]:
         query = {"min_offset": min_offset, "wait_for_data": wait}
         timed_out = (504,) if wait else ()

@@ -84,6 +84,9 @@ class Follower:
         """Do the next thing that the session needs. Returns whether more may be needed."""
         session, link, route = mirror.session, mirror.link, self._route
         self._show_typing(mirror, bool(session.open_trace and link.asked))
+        if mirror.withdrawn and link.store:
+            await pushing.retract(route, mirror)
+            return True
         if mirror.unsent:
             # A running turn is cancelled only by a post, so then there is no waiting for more.
             settles = session.due_at - time.time() if session.open_trace and not link.asked else 0

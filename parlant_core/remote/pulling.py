@@ -59,7 +59,8 @@ async def _finished(route: Route, mirror: Mirror, turn: EndedTurn) -> Finished:
         for file in message.data.get("attachments", ())
     ]
     is_notice = all(message.metadata.get("notice") for message in turn.messages)
-    return Finished(turn.offset, turn.status, text, files, turn.details.get("handoff"), is_notice)
+    handoff = turn.details.get("handoff")
+    return Finished(turn.offset, turn.status, text, files, handoff, is_notice, turn.trace_id)
 
 
 def _operator(event: RemoteEvent) -> OperatorMessage:

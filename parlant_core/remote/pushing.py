@@ -56,6 +56,14 @@ async def agree_on_mode(route: Route, mirror: Mirror) -> bool:
     return True
 
 
+async def retract(route: Route, mirror: Mirror) -> None:
+    """Neither the agent nor a colleague may believe that the customer got a withdrawn reply."""
+    assert mirror.link.id
+    for reply in mirror.withdrawn:
+        await route.client.retract(mirror.link.id, reply.meta["remote_trace"])
+        await route.database.run(mirrors.note_retracted, reply)
+
+
 async def ensure_customer(route: Route, mirror: Mirror) -> None:
     customer = await route.database.run(customers.read, mirror.session.customer_id)
     await route.client.ensure_customer(customer.id, customer.name[:500])
@@ -134,6 +142,9 @@ async def _silence(route: Route, link: Link) -> Link:
     assert link.id
     await route.client.update(link.id, mode="manual")
     unread = await route.client.events(link.id, link.read)
+    for event in unread if link.store else ():
+        if (event.kind, event.source) == ("message", "ai_agent"):
+            await route.client.retract(link.id, event.trace_id)
     end = unread[-1].offset + 1 if unread else link.read
     return replace(link, mode="manual", asked=None, muted_below=end)
 

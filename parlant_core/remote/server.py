@@ -8,17 +8,19 @@ from contextlib import AsyncExitStack
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from mapping_store import Database, inbound, outbox
+from mapping_store import Database
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.contract import Channel, Destination
+from parlant_core.channels.desk import ChannelDesk
 from parlant_core.channels.inbox import Identify
-from parlant_core.channels.records import OutboxEntry, SkippedMessage
 from parlant_core.channels.switchboard import Switchboard
 from parlant_core.errors import SetupError
+from parlant_core.housekeeping import keep_house
 from parlant_core.lifetime import log_to_stderr, set_on_signal
 from parlant_core.link import ChannelOutlet
 from parlant_core.notices import Notices
 from parlant_core.remote.settings import AdminKey, RemoteSettings
+from parlant_core.tasks import Tasks
 
 if TYPE_CHECKING:
     from parlant_core.remote.client import Client
@@ -29,7 +31,7 @@ _GRACE_SECONDS = 10
 _CHECK_SECONDS = 5
 
 
-class RemoteServer:
+class RemoteServer(ChannelDesk):
     """The `async with` block configures. Leaving it relays until SIGINT, SIGTERM or `stop`."""
 
     def __init__(
@@ -41,15 +43,16 @@ class RemoteServer:
         host: str | None = None,
         port: int | None = None,
         stall_seconds: float = 120,
+        retention_days: float | None = None,
     ) -> None:
         """`host` and `port` are for channels with an HTTP route. docs/remote.md has the rest."""
         self._settings = RemoteSettings.load(
-            url=url, database_url=database_url, host=host, port=port
+            url=url, database_url=database_url, host=host, port=port, retention_days=retention_days
         )
         self._key = AdminKey.load(admin_api_key=admin_api_key or None).admin_api_key
         self._stall_seconds = stall_seconds
-        self._database = Database(self._settings.database_url.get_secret_value())
-        self._switchboard = Switchboard(self._database, self._stop_with)
+        database = Database(self._settings.database_url.get_secret_value())
+        super().__init__(database, Switchboard(database, self._stop_with))
         self._answering_unverified: set[str] = set()
         self._resources = AsyncExitStack()
         self._stopping = asyncio.Event()
@@ -135,6 +138,9 @@ class RemoteServer:
         self._resources.push_async_callback(relay.stop)
         await relay.start()
         await switchboard.start()
+        chores = Tasks()
+        self._resources.push_async_callback(chores.stop)
+        chores.start(keep_house(database, self._settings.retention_days))
 
     async def stop(self) -> None:
         """Shut down as soon as the block is left."""
@@ -145,19 +151,6 @@ class RemoteServer:
         await self._switchboard.connected(channel.name, self._stopping)
         if self._fatal:
             raise self._fatal
-
-    async def list_skipped(self, limit: int = 1000) -> list[SkippedMessage]:
-        """The latest messages that channels left unanswered, oldest first."""
-        rows = await self._database.run(inbound.latest_skipped, limit)
-        return [*map(SkippedMessage.from_row, rows)]
-
-    async def list_outbox(self, limit: int = 1000) -> list[OutboxEntry]:
-        """The latest entries, oldest first."""
-        return [*map(OutboxEntry.from_row, await self._database.run(outbox.latest, limit))]
-
-    async def retry_delivery(self, key: str) -> None:
-        """Send a failed or parked entry again, from its first part that is not out."""
-        await self._database.run(outbox.retry, key)
 
     async def _check(self, client: Client) -> None:
         """A wrong key or agent stops us now. A server that is down does not."""

@@ -17,6 +17,16 @@ class RemoteSettings(Settings):
     database_url: SecretStr = SecretStr("sqlite:///parlant-data/channels.db")
     host: str = "127.0.0.1"
     port: int = Field(8801, ge=0, le=65535)
+    retention_days: float | None = Field(None, gt=0)
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_sqlite(cls, url: SecretStr) -> SecretStr:
+        if not url.get_secret_value().startswith("sqlite"):
+            raise ValueError(
+                "one process relays, so use a file: sqlite:///parlant-data/channels.db"
+            )
+        return url
 
     @field_validator("url")
     @classmethod

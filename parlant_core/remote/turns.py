@@ -17,6 +17,7 @@ _OPERATORS = ("human_agent", "human_agent_on_behalf_of_ai_agent")
 
 @dataclass(frozen=True)
 class EndedTurn:
+    trace_id: str
     offset: int
     status: str
     details: dict[str, Any]
@@ -65,7 +66,7 @@ def scan(events: Sequence[RemoteEvent], link: Link) -> Stretch:
             # In manual mode our server ends a message's trace without having begun a turn.
             ran = said or status != "ready" or began[event.trace_id] < event.offset
             if ran and not muted:
-                stretch.items.append(EndedTurn(event.offset, status, details, said))
+                stretch.items.append(EndedTurn(event.trace_id, event.offset, status, details, said))
             said, stretch.unfinished_from, stretch.turn_running = [], event.offset + 1, False
         else:
             stretch.turn_running = True

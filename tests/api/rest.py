@@ -43,15 +43,19 @@ class Rest(httpx2.AsyncClient):
 
 
 @asynccontextmanager
-async def rest(folder, *steps, key=None, channel=None, tools=(), chunk_seconds=0, **agent_options):
+async def rest(folder, *steps, key=None, channel=None, tools=(), **agent_options):
+    chunk_seconds = agent_options.pop("chunk_seconds", 0)
+    draft_mode = agent_options.pop("draft_mode", False)
     model = ScriptedModel(*steps, then="OK", chunk_seconds=chunk_seconds)
     async with serving(folder, model=model, admin_api_key=key) as server:
         agent = await server.create_agent("Support", "Helps.", **agent_options)
         if tools:
             await agent.create_guideline("The customer needs something", "Do it", tools=tools)
         if channel:
-            await server.add_channel(channel, agent=agent)
+            await server.add_channel(channel, agent=agent, draft_mode=draft_mode)
         await server.start()
+        if channel:
+            await server.connected(channel)
         # `verify` only spares loading certificates: the server speaks plain HTTP.
         async with Rest(base_url=server.url, trust_env=False, verify=False, timeout=20) as client:
             client.server, client.model = server, model

@@ -35,7 +35,15 @@ async def test_without_a_key_only_the_servers_own_machine_and_pages_are_answered
 async def test_with_a_key_everything_but_health_needs_it(tmp_path):
     async with rest(tmp_path, key="sesame") as api:
         assert (await api.get("/healthz")).status_code == 200
-        for path in ("/agents", "/changes", "/docs", "/openapi.json", "/sessions/x/events", "/x"):
+        for path in (
+            "/agents",
+            "/changes",
+            "/metrics",
+            "/docs",
+            "/openapi.json",
+            "/sessions/x/events",
+            "/x",
+        ):
             assert (await api.get(path)).status_code == 401
         for wrong in ("Bearer sesam", "Basic sesame", "sesame", "Bearer"):
             assert (await api.get("/agents", headers={"Authorization": wrong})).status_code == 401

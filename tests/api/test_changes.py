@@ -1,5 +1,8 @@
 import asyncio
 
+import pytest
+
+from parlant_core.testing import eventually
 from tests.api.rest import rest
 
 
@@ -60,3 +63,37 @@ async def test_a_reader_that_fell_too_far_behind_starts_over(api, monkeypatch):
     for session in sessions:
         await api.say(session)
     assert paths(await api.read("/changes", cursor=cursor)) == sorted(sessions)
+
+
+@pytest.mark.postgres
+async def test_a_reader_may_be_passed_between_processes_and_outlives_lost_signals():
+    from tests.support.postgres import admin, fresh_database
+
+    with fresh_database() as url:
+        async with rest(url) as one, rest(url) as two:
+            sessions = sorted([await one.session(mode="manual") for _ in range(3)])
+            cursor = ""
+
+            async def ask(api, wait=0):
+                nonlocal cursor
+                answer = await api.read("/changes", cursor=cursor, limit=2, wait_for_data=wait)
+                cursor = answer["cursor"]
+                return answer
+
+            assert paths(await ask(one)) + paths(await ask(two)) == sessions
+            assert paths(await ask(two)) + paths(await ask(one)) == sessions
+            await one.say(sessions[0])
+            assert paths(await ask(two, 10)) == paths(await ask(one, 10)) == sessions[:1]
+            assert paths(await ask(two)) == paths(await ask(one)) == []
+
+            with admin() as connection:
+                connection.execute(
+                    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s",
+                    [url.rpartition("/")[2]],
+                )
+
+            async def starts_over():
+                answer = await two.get("/changes", params={"cursor": cursor, "wait_for_data": 1})
+                return answer.json().get("listing_begins")
+
+            await eventually(starts_over, timeout=30)

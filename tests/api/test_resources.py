@@ -83,7 +83,6 @@ async def test_deleting_a_customer_leaves_nothing_of_theirs_in_any_table(tmp_pat
 
     channel = Flagging()
     async with rest(tmp_path, channel=channel) as api:
-        await api.server.connected(channel)
         for name in ("zelda", "quentin"):
             await channel.receive(
                 f"I am {name}", name, f"{name}-thread", attachments=[p.File(f"{name}.txt", b"x")]

@@ -63,7 +63,7 @@ class Proxy:
         self.open.append(request.path)
         try:
             return await self._forward(request)
-        except aiohttp.ClientError:
+        except (aiohttp.ClientError, ConnectionError):
             self.refused += 1
             return web.Response(status=502)
         finally:
@@ -85,10 +85,11 @@ class Proxy:
             headers=headers,
         ) as answer:
             body = await answer.read()
-        if call == ("POST", "events") and self.lose_posts:
+        if call == ("POST", "events") and self.lose_posts and request.transport:
             self.lose_posts -= 1
             request.transport.close()
-        return web.Response(status=answer.status, body=body, headers=answer.headers)
+        kept = {k: v for k, v in answer.headers.items() if k.lower() != "transfer-encoding"}
+        return web.Response(status=answer.status, body=body, headers=kept)
 
 
 @asynccontextmanager

@@ -149,6 +149,8 @@ async def test_a_wrong_key_agent_or_url_stops_the_start_and_names_the_fix(tmp_pa
             with pytest.raises(p.SetupError, match=message):
                 async with relaying(tmp_path, url, Plain(), **options):
                     pass
+        with pytest.raises(p.SetupError, match="PARLANT_REMOTE_DATABASE_URL"):
+            p.RemoteServer(api.server.url, database_url="postgresql://127.0.0.1/x")
 
 
 async def test_a_channel_with_a_route_gets_a_port_that_serves_nothing_else(tmp_path):

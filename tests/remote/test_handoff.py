@@ -55,7 +55,7 @@ async def test_a_colleague_on_the_channel_overtakes_a_reply_that_is_on_its_way(t
         await channel.receive("Mine", **COLLEAGUE)
         proxy.reading.set()
         await channel.receive("b")
-        await holds(api, session, "a", "Too late", "Mine", "b")
+        await holds(api, session, "a", "Mine", "b")
         await in_mode(api, session, "manual")
         await channel.inbox.give_back("command", "t1")
         assert await channel.got(1) == ["Back"]
@@ -87,12 +87,16 @@ async def test_a_takeover_on_the_server_withdraws_the_reply_that_waits_here(tmp_
     async with rest(tmp_path) as api, relaying(tmp_path, api.server.url, channel) as remote:
         await channel.receive("a")
         await eventually(lambda: channel.attempts)
-        await api.patch(await only_session(api), json={"mode": "manual"})
+        session = await only_session(api)
+        await api.patch(session, json={"mode": "manual"})
 
         async def withdrawn():
             return [entry.state for entry in await remote.list_outbox()] == ["withdrawn"]
 
         await eventually(withdrawn)
+        await holds(api, session, "a")
+        await api.patch(session, json={"mode": "auto"})
+        await holds(api, session, "a", "OK")
 
 
 async def test_a_message_past_the_cap_reaches_the_server_unanswered(tmp_path):
