@@ -33,11 +33,12 @@ Position: TypeAlias = tuple[float, str]
 Condition: TypeAlias = ColumnElement[bool]
 
 NEWEST: Position = (1e18, "")
-MAX_COUNT = 1000
+MAX_COUNT = 100
 UNDELIVERED = ("failed", "parked")
 
-_SESSIONS_PER_STEP = 2000
-_SEARCHED_PER_STEP = 250
+_SESSIONS_PER_STEP = 1000
+_SEARCHED_PER_STEP = 120
+_MAX_STUCK_PER_STATE = 1000
 # Each is a nested call, and SQLite's parser has a shallow stack.
 _MAX_FOLDED_LETTERS = 14
 
@@ -48,13 +49,27 @@ _text = _events.c.data["message"].as_string()
 _is_message = and_(_events.c.kind == "message", ~_events.c.deleted)
 _is_manual = _sessions.c.mode == "manual"
 _is_reply = _outbox.c.kind.in_(["reply", "operator"])
-_stuck_replies = select(_outbox.c.session_id, _outbox.c.state).where(
-    _outbox.c.state.in_(["held", *UNDELIVERED]), _is_reply
-)
-_waiting_calls = select(_calls.c.session_id, _calls.c.approval).where(
-    _calls.c.approval == "waiting"
-)
-_stuck = union_all(_stuck_replies, _waiting_calls).subquery()
+_is_waiting = _calls.c.approval == "waiting"
+_STUCK = ("held", *UNDELIVERED)
+
+
+def _unindexed(column: ColumnElement[str]) -> ColumnElement[str]:
+    """Keeps the planner off this column's index, where another is far shorter."""
+    return func.coalesce(column, "")
+
+
+def _first(query: Any, limit: int) -> Any:
+    """In a form that may be part of a union."""
+    return select(query.limit(limit).subquery())
+
+
+def _stuck_sessions(limit: int) -> Any:
+    """Sessions by their latest stuck replies and calls, however many an outage has left."""
+    replies = select(_outbox.c.session_id).where(_is_reply).order_by(_outbox.c.id.desc())
+    return union_all(
+        *(_first(replies.where(_outbox.c.state == state), limit) for state in _STUCK),
+        _first(select(_calls.c.session_id).where(_is_waiting), limit),
+    )
 
 
 @dataclass(frozen=True)
@@ -115,10 +130,9 @@ def _plans(wanted: Filter) -> list[tuple[Executable, Executable, bool]]:
         sieve.insert(0, func.replace(labels, json.dumps(wanted.label), "") != labels)
     walks: list[list[Condition]] = [[]]
     if wanted.needs_person:
-        walks = [[_is_manual], [_sessions.c.id.in_(select(_stuck.c.session_id))]]
+        walks = [[_is_manual], [_sessions.c.id.in_(_stuck_sessions(_MAX_STUCK_PER_STATE))]]
         if wanted.channel is not None:
-            # Hidden from the planner, which would walk the channel's far longer index.
-            sieve.insert(0, func.coalesce(_sessions.c.channel, "") == wanted.channel)
+            sieve.insert(0, _unindexed(_sessions.c.channel) == wanted.channel)
     elif wanted.channel is not None:
         walks = [[_sessions.c.channel == (wanted.channel or None)]]
     time = bindparam("time", type_=_changed.type)
@@ -184,9 +198,13 @@ _SUMMARIES = (
     )
     .where(_sessions.c.id.in_(_ids))
 )
-_WAITS: Executable = union_all(
-    _stuck_replies.where(_outbox.c.session_id.in_(_ids)),
-    _waiting_calls.where(_calls.c.session_id.in_(_ids)),
+_WAITS = union_all(
+    select(_outbox.c.session_id, _outbox.c.state).where(
+        _outbox.c.session_id.in_(_ids), _is_reply, _unindexed(_outbox.c.state).in_(_STUCK)
+    ),
+    select(_calls.c.session_id, _calls.c.approval).where(
+        _calls.c.session_id.in_(_ids), _is_waiting
+    ),
 )
 
 
@@ -194,30 +212,25 @@ def summaries(connection: Connection, ids: Sequence[str]) -> list[Summary]:
     """In the order of `ids`, without those that have been deleted since."""
     rows = {row.id: row for row in connection.execute(_SUMMARIES, {"ids": ids})}
     waits: dict[str, set[str]] = defaultdict(set)
-    for session_id, state in connection.execute(_WAITS, {"ids": ids}):
-        waits[session_id].add(state)
+    for row in connection.execute(_WAITS, {"ids": ids}):
+        waits[row.session_id].add(row.state)
     return [Summary(rows[id], waits[id]) for id in ids if id in rows]
-
-
-def _capped(query: Any) -> Any:
-    return select(query.limit(MAX_COUNT).subquery())
 
 
 def _count(query: Any) -> Any:
     return select(func.count()).select_from(query.limit(MAX_COUNT).subquery()).scalar_subquery()
 
 
+_needing_person = union(
+    _first(select(_sessions.c.id).where(_is_manual), MAX_COUNT),
+    select(_stuck_sessions(MAX_COUNT).subquery()),
+)
 _COUNTS = select(
-    _count(
-        union(
-            _capped(select(_sessions.c.id).where(_is_manual)),
-            _capped(select(_stuck.c.session_id).distinct()),
-        )
-    ).label("needs_person"),
+    _count(_needing_person).label("needs_person"),
     _count(select(literal(1)).where(_outbox.c.state.in_(UNDELIVERED))).label("undelivered"),
 )
 _RECENT_LABELS = select(cast(_sessions.c.labels, String).label("labels")).order_by(_changed.desc())
-_LABELS = _capped(_RECENT_LABELS).distinct()
+_LABELS = _first(_RECENT_LABELS, _SESSIONS_PER_STEP).distinct()
 
 
 def counts(connection: Connection) -> Row:

@@ -16,14 +16,16 @@ from parlant_core.console import frame, live
 from parlant_core.console.visit import Refusal, Visit
 
 PLAYGROUND = "playground"
-"""The label of a playground chat, and the key in its metadata that makes it one."""
+"""The label of a playground chat."""
+PLAYGROUND_MARK = "console.playground"
+"""The key in a session's metadata that makes it one."""
 
 _NO_CHANNEL = "-"
 _PAGE = 40
 _MAX_WORDS = 6
 _MAX_QUERY_CHARS = 200
 # A search shows what it has by then, and the page asks for the rest.
-_SEARCH_SECONDS = 0.05
+_SEARCH_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,7 @@ async def _rows(visit: Visit, view: View) -> live.Part:
         older=resume and f"{resume[0]!r}_{resume[1]}",
         reached=resume[0] if resume and len(ids) < _PAGE else None,
         page_size=_PAGE,
+        playground_mark=PLAYGROUND_MARK,
     )
 
 

@@ -4,7 +4,7 @@ from starlette.responses import RedirectResponse, Response
 
 from mapping_store import sessions
 from parlant_core.console import conversation, listing
-from parlant_core.console.listing import PLAYGROUND
+from parlant_core.console.listing import PLAYGROUND, PLAYGROUND_MARK
 from parlant_core.console.visit import Refusal, Visit
 
 _VIEW = listing.View(show=PLAYGROUND)
@@ -22,7 +22,7 @@ async def start(visit: Visit) -> Response:
         agent.id,
         visit.form.get("customer", "").strip() or None,
         title=f"Chat with {agent.name}",
-        metadata={PLAYGROUND: True},
+        metadata={PLAYGROUND_MARK: True},
         labels=[PLAYGROUND],
     )
     return RedirectResponse(conversation.address(session.id) + _VIEW.query(), 303)
@@ -30,7 +30,7 @@ async def start(visit: Visit) -> Response:
 
 async def say(visit: Visit) -> Response:
     session = await visit.backend.database.run(sessions.read, visit.path("id"))
-    if session.channel or PLAYGROUND not in session.meta:
+    if session.channel or PLAYGROUND_MARK not in session.meta:
         raise Refusal(403, "Only in a playground chat can you write as the customer.")
     await visit.backend.sessions.post_message(
         session.id,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,12 @@ def web_address(url: object) -> str:
 @lru_cache(maxsize=512)
 def to_html(text: str) -> Markup:
     return _render(markdown.parse(text))
+
+
+@lru_cache(maxsize=512)
+def to_line(text: str) -> str:
+    """The words alone, for a preview."""
+    return Markup(re.sub(r"<(?=br|p|li|t[dh])", " <", _render(markdown.parse(text)))).striptags()
 
 
 def _render(node: SyntaxTreeNode) -> Markup:

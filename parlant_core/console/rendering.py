@@ -40,6 +40,7 @@ def _environment() -> Environment:
     environment.globals["asset"] = assets.address
     environment.filters |= {
         "prose": prose.to_html,
+        "line": prose.to_line,
         "web_address": prose.web_address,
         "fingerprint": fingerprint,
         "moment": _moment,

@@ -29,6 +29,7 @@ async def show(visit: Visit) -> Response:
     agents = {agent.id: agent for agent in await backend.directory.list_agents()}
     agent = agents.get(session.agent_id)
     steps = sorted(_steps(report), key=lambda step: step.time)
+    rules = _rules(report)
     return await listing.page(
         visit,
         "why.html",
@@ -37,7 +38,8 @@ async def show(visit: Visit) -> Response:
         back=conversation.address(session.id),
         report=report,
         steps=steps,
-        rules=_rules(report),
+        held=[rule for rule in rules if rule.get("holds")],
+        others=[rule for rule in rules if not rule.get("holds")],
         declared=agent.rulebook.rules if agent else {},
         standing=catalogue(agent).standing if agent else (),
     )
@@ -59,10 +61,10 @@ def _steps(report: dict[str, Any]) -> Iterator[Step]:
 
 
 def _rules(report: dict[str, Any]) -> list[dict[str, Any]]:
-    """Each rule that came up, with all that the report says of it. Those that held come first."""
+    """Each rule that came up, with all that the report says of it."""
     rules: dict[str, dict[str, Any]] = {id: {"id": id} for id in report["in_play"]}
     for mention in (*report["discovered"], *report["verdicts"]):
         rules.setdefault(mention["id"], {}).update(mention)
     for id, rule in rules.items():
         rule["in_play"] = id in report["in_play"]
-    return sorted(rules.values(), key=lambda rule: (not rule.get("holds"), not rule["in_play"]))
+    return sorted(rules.values(), key=lambda rule: not rule["in_play"])

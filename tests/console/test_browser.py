@@ -1,5 +1,6 @@
 """In Chromium, which also enforces the Content-Security-Policy: any complaint fails the test."""
 
+import asyncio
 import re
 import shutil
 
@@ -50,9 +51,15 @@ def button(page, name):
 
 
 async def test_signing_in_then_chatting_in_the_playground_as_the_reply_streams(page, tmp_path):
-    reply = " ".join(f"word{number}" for number in range(40))
-    options = {"key": KEY, "output_mode": p.OutputMode.STREAM, "chunk_seconds": 0.05}
-    async with visiting(tmp_path, reply, **options) as visitor:
+    reply, seen = "Hello, and welcome.", asyncio.Event()
+
+    async def pause_after_the_first_word(context, text, error):
+        if " " in text:
+            await seen.wait()
+
+    async with visiting(tmp_path, reply, key=KEY, output_mode=p.OutputMode.STREAM) as visitor:
+        hooks = visitor.server.container[p.CompassHooks]
+        hooks.on_message_updated.append(pause_after_the_first_word)
         await page.goto(f"{visitor.server.url}/console/playground")
         for key in ("wrong", KEY):
             await page.get_by_label("Admin key").fill(key)
@@ -63,7 +70,8 @@ async def test_signing_in_then_chatting_in_the_playground_as_the_reply_streams(p
         await page.get_by_label("Message", exact=True).fill("Hello")
         await page.keyboard.press("Enter")
         bubble = page.locator(".agent .bubble")
-        await expect(bubble).to_have_text(re.compile(r"^word0(?!.*word39)"))
+        await expect(bubble).to_have_text("Hello,")
+        seen.set()
         await expect(bubble).to_have_text(reply)
         await expect(page.locator("textarea")).to_have_value("")
         await page.get_by_role("link", name="Why did it say that?").click()
@@ -87,7 +95,7 @@ async def test_a_takeover_by_keyboard_ends_in_a_delivered_email_and_markup_stays
             await page.keyboard.press(key)
         await expect(page.locator(".agent .state")).to_have_text("Sent")
         for place in (".row-name", ".row-title", "h1", ".customer .bubble", ".agent .bubble"):
-            await expect(page.locator(place)).to_have_text(MARKUP)
+            await expect(page.locator(place)).to_contain_text(MARKUP)
         await expect(page.locator("img[src=x]")).to_have_count(0)
 
         await button(page, "Take over").click()

@@ -3,7 +3,7 @@ import asyncio
 import parlant_core as p
 from parlant_core.models.chat import ModelError
 from parlant_core.testing import call, eventually
-from tests.console.visitor import SCRIPT
+from tests.console.visitor import SCRIPT, on_both_databases
 
 MARKUP = '<img src=x onerror="alert(1)"></textarea><b>'
 
@@ -48,6 +48,7 @@ async def test_a_refused_reply_names_the_cause_keeps_the_text_and_takes_nothing_
     assert [session.mode for session in await visitor.server.list_sessions()] == ["auto"]
 
 
+@on_both_databases
 async def test_markup_stays_text_on_every_page(start):
     async with start(call("find_order", number=MARKUP), MARKUP, tools=[find_order]) as visitor:
         visitor.channel.failures.append(p.Rejected(MARKUP))
@@ -78,6 +79,7 @@ async def test_a_reply_shows_its_markdown_but_loads_and_runs_nothing(start):
     )
     async with start(reply) as visitor:
         page = await visitor.sees(await visitor.conversation("**not bold**"), "Sent")
+    assert page.text(".row-preview") == "Agent: Friday a<b track x pixel a b 1 2"
     assert page.text(".customer .bubble") == "**not bold**"
     assert page.texts(".prose :is(strong, code, td)") == ["Friday", "a<b", "1", "2"]
     links = [a.attrs["href"] for a in page.tree.css(".prose a")]
@@ -108,10 +110,12 @@ async def test_why_names_the_cause_of_a_failed_turn(start):
     assert "The turn failed" in why.text(".timeline") and "quota" in why.text(".timeline .bad")
 
 
+@on_both_databases
 async def test_a_long_conversation_is_paged_from_its_end(visitor):
     session = await visitor.server.create_session("support", mode="manual")
     store = visitor.server.container[p.SessionStore]
-    await asyncio.gather(*(store.post_message(session.id, f"m{n}") for n in range(70)))
+    for n in range(70):
+        await store.post_message(session.id, f"m{n}")
     latest = await visitor.open(f"/console/conversations/{session.id}")
     earlier = await visitor.open(latest.link("Earlier messages"))
     assert earlier.texts(".bubble") + latest.texts(".bubble") == [f"m{n}" for n in range(70)]
@@ -158,3 +162,29 @@ async def test_nobody_can_write_as_a_real_customer(visitor):
     assert response.status_code == 403
     await eventually(lambda: visitor.channel.sent)
     assert "Refund me" not in (await visitor.open(here)).text("main")
+
+
+@on_both_databases
+async def test_whatever_a_tool_or_a_client_stores_the_pages_still_open(start):
+    odd = "a\0b"
+
+    @p.tool
+    async def find_order(number: str) -> p.ToolResult:
+        return p.ToolResult(data=odd, attachments=[p.File(odd, b"1", odd)])
+
+    async with start(call("find_order", number=odd), odd, tools=[find_order]) as visitor:
+        here = await visitor.conversation(odd, author=odd, attachments=[p.File(odd, b"1", odd)])
+        why = (await visitor.sees(here, "Sent")).link("Why did it say that?")
+        link = {"url": "javascript:alert(1)", "filename": "a.pdf"}
+        for event in (
+            {"kind": "custom", "source": "system", "data": {"summary": [odd]}},
+            {"kind": "custom", "source": "customer_ui", "data": [odd]},
+            {"kind": "message", "source": "customer", "message": "", "attachments": [link]},
+        ):
+            events = here.replace("/console/conversations", "/sessions") + "/events"
+            (await visitor.http.post(events, json=event)).raise_for_status()
+        for address in (here, why):
+            assert (await visitor.open(address, q=f"{odd} zeppelin")).status == 200
+            assert (await visitor.open(address)).texts(".row-name") == ["AB"]
+        page = await visitor.open(here)
+        assert "a.pdf" in page.text(".files") and not page.tree.css("a[href^=javascript]")

@@ -3,7 +3,9 @@ import asyncio
 import parlant_core as p
 from mapping_store import browsing
 from parlant_core.testing import call
-from tests.console.visitor import SCRIPT
+from tests.console.visitor import SCRIPT, on_both_databases
+
+pytestmark = on_both_databases
 
 
 async def add_customers(server, count, labelled=()):

@@ -3,6 +3,7 @@
 from contextlib import asynccontextmanager
 
 import httpx
+import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import parlant_core as p
@@ -11,6 +12,9 @@ from tests.support.channels import Flagging
 
 KEY = "open-sesame-7"
 SCRIPT = {"X-Console": "1"}
+on_both_databases = pytest.mark.parametrize(
+    "store", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)], indirect=True
+)
 
 
 class Page:
@@ -33,7 +37,7 @@ class Page:
             for button in form.css("button"):
                 if label in button.text():
                     fields = {
-                        i.attrs["name"]: i.attrs.get("value") or "" for i in form.css("input")
+                        i.attrs["name"]: i.attrs.get("value") or "" for i in form.css("input[name]")
                     }
                     fields |= {t.attrs["name"]: t.text() for t in form.css("textarea")}
                     return button.attrs.get("formaction") or form.attrs["action"], fields
@@ -77,12 +81,10 @@ class Visitor:
 
 
 @asynccontextmanager
-async def visiting(
-    folder, *steps, key=None, channel=None, tools=(), draft_mode=False, chunk_seconds=0, **options
-):
+async def visiting(store, *steps, key=None, channel=None, tools=(), draft_mode=False, **options):
     channel = channel or Flagging(pacing=p.Pacing(settle_seconds=0))
-    model = ScriptedModel(*steps, then=answer_by_route, chunk_seconds=chunk_seconds)
-    async with serving(folder, model=model, admin_api_key=key) as server:
+    model = ScriptedModel(*steps, then=answer_by_route)
+    async with serving(store, model=model, admin_api_key=key) as server:
         agent = await server.create_agent("Support", "Helps with orders.", **options)
         await agent.create_guideline("They ask about an order", "Look it up", tools=tools)
         await server.add_channel(channel, agent=agent, draft_mode=draft_mode)

@@ -6,6 +6,7 @@ const composer = document.querySelector(".composer");
 
 export function handleForms() {
   document.addEventListener("submit", (event) => {
+    if (event.target.matches(".sign-out")) sessionStorage.clear();
     if (!("inPlace" in event.target.dataset)) return;
     event.preventDefault();
     send(event.target, event.submitter);

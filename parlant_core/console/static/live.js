@@ -8,7 +8,8 @@ const sleepers = new Set();
 
 export async function ask(address, options = {}) {
   const headers = { "X-Console": "1", ...options.headers };
-  const response = await fetch(address, { ...options, headers });
+  // Through the cache, a held request would block every other to its address, a reload included.
+  const response = await fetch(address, { ...options, headers, cache: "no-store" });
   // The page itself leads to the login form and back, and what was typed is kept.
   if (response.status === 401) location.reload();
   return response;
