@@ -142,7 +142,7 @@ async def test_typing_survives_a_superseded_draft_and_a_reload_on_a_phone(page, 
 
 
 async def test_a_search_goes_on_by_itself_until_it_has_read_everything(page, tmp_path, monkeypatch):
-    monkeypatch.setattr("mapping_store.browsing._SEARCHED_PER_STEP", 2)
+    monkeypatch.setattr("mapping_store.browsing.search._SEARCHED_PER_STEP", 2)
     monkeypatch.setattr("parlant_core.console.listing._SEARCH_SECONDS", 0)
     async with visiting(tmp_path) as visitor:
         for number in range(12):
@@ -152,3 +152,14 @@ async def test_a_search_goes_on_by_itself_until_it_has_read_everything(page, tmp
         await page.keyboard.type("0x\n")
         await expect(page.locator(".row-title")).to_have_text(["Case 0x", "Case 0x"])
         await expect(page.locator(".searching")).to_have_count(0)
+
+
+async def test_a_page_says_when_the_server_is_out_of_reach_and_then_catches_up(page, tmp_path):
+    async with visiting(tmp_path) as visitor:
+        await page.goto(visitor.server.url)
+        await page.context.set_offline(True)
+        await expect(page.locator("#offline")).to_be_visible()
+        await visitor.conversation(author="ann")
+        await page.context.set_offline(False)
+        await expect(page.locator(".row-name")).to_have_text("Ann")
+        await expect(page.locator("#offline")).to_be_hidden()

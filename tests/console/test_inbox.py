@@ -1,7 +1,7 @@
 import asyncio
 
 import parlant_core as p
-from mapping_store import browsing
+from mapping_store.browsing import search
 from parlant_core.testing import call
 from tests.console.visitor import SCRIPT, on_both_databases
 
@@ -34,8 +34,8 @@ async def test_pages_hold_each_conversation_once_even_when_times_tie(visitor, mo
 
 
 async def test_a_search_or_label_finds_old_conversations_step_by_step(visitor, monkeypatch):
-    monkeypatch.setattr(browsing, "_SEARCHED_PER_STEP", 7)
-    monkeypatch.setattr(browsing, "_SESSIONS_PER_STEP", 7)
+    monkeypatch.setattr(search, "_SEARCHED_PER_STEP", 7)
+    monkeypatch.setattr(search, "_SESSIONS_PER_STEP", 7)
     monkeypatch.setattr("parlant_core.console.listing._SEARCH_SECONDS", 0)
     await add_customers(visitor.server, 30, labelled={0, 13, 29})
     assert (await visitor.open("/console/", label="vip")).link("Look further")

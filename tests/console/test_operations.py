@@ -1,6 +1,10 @@
 import asyncio
 
 import parlant_core as p
+from parlant_core.testing import eventually
+from tests.email.desk import channel_for
+from tests.email.hosts import FaultyHost
+from tests.email.mails import mail
 from tests.support.channels import Plain
 
 
@@ -47,6 +51,15 @@ async def test_a_capped_message_can_be_answered_anyway(visitor):
     await visitor.conversation(needs_person="reply cap reached")
     await visitor.press(await visitor.sees("/console/skipped", "reply cap"), "Answer anyway")
     assert await visitor.channel.got(1) == ["Happy to help."]
+
+
+async def test_a_skipped_mail_can_be_answered_anyway(start):
+    async with FaultyHost() as host, start(channel=channel_for(host)) as visitor:
+        await host.deliver(mail(Precedence="bulk"))
+        page = await visitor.sees("/console/skipped", "dana@example.com")
+        assert "Nothing was skipped" in (await visitor.press(page, "Answer anyway")).text("main")
+        [envelope] = await eventually(lambda: host.submitted)
+        assert envelope.rcpt_tos == ["dana@example.com"]
 
 
 async def test_a_channel_that_stops_shows_why_and_is_counted(start):
