@@ -22,7 +22,6 @@ def approve_draft(connection: Connection, key: str, edited: str | None) -> None:
         outbox.reopen(connection, entry, text=entry.text if edited is None else edited)
         if not log["open_trace"]:
             log.set(unanswered_from=None)
-            tool_calls.clear(connection, log.id)
     signal(connection, Topic.EVENTS, entry.session_id)
 
 

@@ -17,6 +17,10 @@ class StoreError(Exception):
     """The database cannot be opened or used. The message says why."""
 
 
+class StoreInUse(StoreError):
+    """Another process has the SQLite file open."""
+
+
 class NotFound(LookupError):
     """No agent, customer, session or other resource has that id."""
 

@@ -39,10 +39,10 @@ def create(
 
 
 def ensure(connection: Connection, id: str, name: str) -> Row:
-    if row := find(connection, id):
-        return row
-    values = {"id": id, "name": name, "kind": "real", "meta": {}, "groups": [], "created_at": now()}
-    return connection.execute(_INSERT, values).one()
+    try:
+        return create(connection, id, name)
+    except Conflict:
+        return read(connection, id)
 
 
 def change(

@@ -22,6 +22,8 @@ _EXAMPLES = "sqlite:///parlant-data/parlant.db or postgresql://user:password@hos
 
 
 class Runner(Protocol):
+    def exists(self) -> bool: ...
+
     async def open(self) -> None: ...
 
     async def close(self) -> None: ...
@@ -39,6 +41,8 @@ class Database:
         self.leases: Leases
         self.folder: Path
         """For this machine's own files: caches, and a generated key."""
+        self.url_file: Path | None = None
+        """Where a server that has the store to itself leaves its URL, for the command line."""
         self._runner: Runner
         self._is_open = False
         if (backend := parsed.get_backend_name()) == "sqlite":
@@ -46,6 +50,7 @@ class Database:
                 raise StoreError("the SQLite database must be a file, so that no message is lost")
             path = Path(str(parsed.database)).expanduser().resolve()
             self.folder, self.leases = path.parent, SoleProcess()
+            self.url_file = path.with_name(f"{path.name}.url")
             self._runner = SqliteRunner(path, self.signals)
         elif backend in ("postgresql", "postgres"):
             try:
@@ -60,8 +65,8 @@ class Database:
             raise StoreError(f"{backend} is not supported; use a URL like {_EXAMPLES}")
 
     def exists(self) -> bool:
-        """False for a SQLite file that opening would create."""
-        return not isinstance(self._runner, SqliteRunner) or self._runner.path.exists()
+        """False for a store that opening would create. Blocks while it looks."""
+        return self._runner.exists()
 
     async def open(self) -> None:
         """Connect, and bring the schema up to date."""

@@ -93,7 +93,12 @@ def accept_customer(
         return Outcome.DUPLICATE
     present = threads.conversations(connection, message.channel, message.thread)
     session_id = next((row.session_id for row in present if row.customer_id == customer_id), None)
-    if not session_id and not message.addressed:
+    # Their customer id may have changed in mid-thread, which must not make them a bystander.
+    if not (
+        session_id
+        or message.addressed
+        or threads.has_session(connection, message.channel, message.thread, message.identity)
+    ):
         return Outcome.IGNORED
     reason = message.needs_person or _cap_reached(
         connection, message, customer_id, session_id, intake

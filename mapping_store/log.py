@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, insert
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from mapping_store import events, outbox, sessions, tables
 from mapping_store.common import new_id, now
@@ -141,4 +141,14 @@ class Log:
                 waiting = None
         self.set(unanswered_from=waiting)
         if waiting is not None:
+            self._forget_handoffs()
             self.open_turn(new_id())
+
+    def _forget_handoffs(self) -> None:
+        """The new turn reuses earlier tool results, and must not hand off again because of them."""
+        calls = tables.tool_calls
+        for call in self.connection.execute(select(calls).filter_by(session_id=self.id)).all():
+            if call.outcome and call.outcome.get("control", {}).pop("mode", None):
+                self.connection.execute(
+                    update(calls).filter_by(id=call.id), {"outcome": call.outcome}
+                )

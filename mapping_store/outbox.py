@@ -81,8 +81,8 @@ def add(
 ) -> None:
     if find(connection, key):
         return
-    # A flag must not wait behind a reply that cannot be sent.
-    lane = f"{kind}:{thread}" if kind in (Kind.FLAG, Kind.ALERT) else f"thread:{thread}"
+    # Word to the team must not wait behind anything that cannot be sent.
+    lane = key if kind in (Kind.FLAG, Kind.ALERT) else f"thread:{thread}"
     row = {
         "key": key,
         "kind": kind,
@@ -128,6 +128,8 @@ def add_reply(
     entry = find(connection, key_for(session_id, trace_id))
     if entry and entry.state == State.DRAFT:
         reopen(connection, entry, text=text, details=details, offset=offset)
+    elif entry and entry.state == State.PARKED and entry.offset < offset:
+        change(connection, entry.key, text=text, details=details, offset=offset)
     elif not entry and (text or attachments):
         state = State.HELD if hold else State.PENDING
         _add_for_trace(connection, Kind.REPLY, session_id, trace_id, text, details, offset, state)
@@ -149,7 +151,9 @@ def show_draft(connection: Connection, session_id: str, trace_id: str, offset: i
     if entry := find(connection, key_for(session_id, trace_id)):
         change(connection, entry.key, text=text)
     elif text:
-        _add_for_trace(connection, Kind.REPLY, session_id, trace_id, text, {}, offset, State.DRAFT)
+        _add_for_trace(
+            connection, Kind.REPLY, session_id, trace_id, text, {}, offset - 1, State.DRAFT
+        )
 
 
 def discard_draft(connection: Connection, session_id: str, trace_id: str) -> None:
@@ -157,6 +161,8 @@ def discard_draft(connection: Connection, session_id: str, trace_id: str) -> Non
     entry = find(connection, key_for(session_id, trace_id))
     if entry and entry.state == State.DRAFT:
         reopen(connection, entry, text="")
+    elif entry and entry.state == State.PARKED:
+        close(connection, entry.key, State.WITHDRAWN, entry.error)
 
 
 def withdraw_overtaken(connection: Connection, session_id: str) -> None:

@@ -49,7 +49,10 @@ def post(
                 data |= {"participant": {"id": customer.id, "display_name": customer.name}}
             return log.customer_message(data, meta=meta, key=key)
         event = log.append(kind, source, new_id(), data, meta, key)
-        if kind == "message" and source in _OPERATORS and log.row.channel:
+        by_operator = kind == "message" and source in _OPERATORS
+        if by_operator and not log["open_trace"]:
+            log.set(unanswered_from=None)
+        if by_operator and log.row.channel:
             name = data["participant"]["display_name"] if source == "human_agent" else None
             outbox.add_for_event(
                 connection, outbox.Kind.OPERATOR, event, data["message"], {"operator": name}
@@ -82,6 +85,11 @@ def update_session(
         elif mode == "auto":
             log.give_back()
     return sessions.change(connection, session_id, **annotations)
+
+
+def hand_off(connection: Connection, session_id: str) -> None:
+    with writing(connection, session_id) as log:
+        log.hand_off()
 
 
 def cancel_turn(connection: Connection, session_id: str) -> Event | None:

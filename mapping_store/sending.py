@@ -19,7 +19,11 @@ def claim(connection: Connection, entry: Row, part: dict[str, Any]) -> bool:
     if not current or current.closed_at or current.in_flight or current.sends != entry.sends:
         return False
     outbox.change(
-        connection, entry.key, in_flight=part, first_tried_at=current.first_tried_at or now()
+        connection,
+        entry.key,
+        in_flight=part,
+        error=None,
+        first_tried_at=current.first_tried_at or now(),
     )
     return True
 

@@ -17,7 +17,7 @@ import filelock
 from sqlalchemy import URL, Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError, OperationalError
 
-from mapping_store.common import StoreError
+from mapping_store.common import StoreError, StoreInUse
 from mapping_store.migrations import NewerSchema, migrate
 from mapping_store.signals import Signal, Signals
 
@@ -39,6 +39,9 @@ class SqliteRunner:
         self.path = path
         self._signals = signals
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+
+    def exists(self) -> bool:
+        return self.path.exists()
 
     async def open(self) -> None:
         """Take the file for this process and bring its schema up to date."""
@@ -82,7 +85,7 @@ class SqliteRunner:
                 self._opened = self.path.stat()
                 return connection, stack.pop_all()
         except filelock.Timeout:
-            raise StoreError(
+            raise StoreInUse(
                 f"another process is using {self.path}, and a SQLite store serves only one. "
                 "Stop it, or give this one its own PARLANT_DATABASE_URL."
             ) from None

@@ -235,7 +235,7 @@ class OutboxEntry(Model, table=True):
 
 
 class ToolCall(Model, table=True):
-    """A call made for messages that are not answered yet. No outcome means it has not returned."""
+    """A call made for a session's latest messages. No outcome means it has not returned."""
 
     __tablename__ = "parlant_tool_calls"
     __table_args__ = (

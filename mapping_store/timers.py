@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select
 
 from mapping_store import events, posting, sessions, tables
 from mapping_store.common import Conflict, now
@@ -37,11 +37,11 @@ def fire(connection: Connection) -> float | None:
     """Open a turn for each timer that is due. Returns the seconds until the next one."""
     due = select(_table).where(_table.c.due_at <= now()).order_by(_table.c.due_at, _table.c.id)
     for timer in connection.execute(due.with_for_update(skip_locked=True)).all():
-        if sessions.read(connection, timer.session_id, lock=True).open_trace:
-            later = update(_table).values(due_at=now() + _BUSY_RETRY_SECONDS)
-            connection.execute(later.filter_by(id=timer.id))
-        else:
+        if not sessions.read(connection, timer.session_id, lock=True).open_trace:
             posting.request_turn(connection, timer.session_id, timer.utterance)
             connection.execute(delete(_table).filter_by(id=timer.id))
     next_due = connection.scalar(select(func.min(_table.c.due_at)))
-    return None if next_due is None else max(0.01, float(next_due) - now())
+    if next_due is None:
+        return None
+    wait = float(next_due) - now()
+    return wait if wait > 0 else _BUSY_RETRY_SECONDS

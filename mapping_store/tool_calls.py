@@ -75,5 +75,6 @@ def settle(
         return result
 
 
-def clear(connection: Connection, session_id: str) -> None:
-    connection.execute(delete(_table).filter_by(session_id=session_id))
+def clear_earlier(connection: Connection, session_id: str, unanswered_from: int | None) -> None:
+    earlier = _table.c.unanswered_from != unanswered_from
+    connection.execute(delete(_table).where(_table.c.session_id == session_id, earlier))

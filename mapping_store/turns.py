@@ -48,7 +48,7 @@ class Ending:
     answers: bool
     """False while the reply may yet be superseded, so that its tool calls still count."""
     announce: bool
-    used_tools: bool
+    has_call_records: bool
     report: dict[str, Any]
 
 
@@ -140,9 +140,10 @@ def finish(connection: Connection, session_id: str, trace_id: str, ending: Endin
                 )
         last = log.status(trace_id, ending.status, **ending.details)
         if ending.answers:
+            # The latest calls stay on record: a takeover may yet withdraw the reply that used them.
+            if ending.has_call_records:
+                tool_calls.clear_earlier(connection, session_id, log["unanswered_from"])
             log.set(unanswered_from=None)
-            if ending.used_tools:
-                tool_calls.clear(connection, session_id)
         log.set(open_trace=None, utterance=None, state=log["state"] | ending.state)
         if ending.labels:
             log.set(labels=edited(log["labels"], ending.labels, ()))
@@ -168,6 +169,8 @@ def ended(connection: Connection, session_id: str, trace_id: str) -> list[Event]
 def compact(connection: Connection, session_id: str, summary: str, upto: int) -> None:
     """Let a summary stand in for the history below an offset. Nothing is deleted."""
     with writing(connection, session_id) as log:
+        if upto <= log["state"].get("history_from", 0):
+            return
         # Not a message event, so that no client shows it to the customer.
         log.append("custom", "system", new_id(), {"summary": summary, "upto": upto})
         log.set(state=log["state"] | {"history_from": upto, "summary": summary})

@@ -48,12 +48,12 @@ from parlant_core.housekeeping import keep_house
 from parlant_core.lifetime import log_to_stderr, set_on_signal
 from parlant_core.link import ChannelOutlet
 from parlant_core.metrics import Metrics
-from parlant_core.models.choice import NO_MODEL, configured_model
-from parlant_core.models.routing import ModelChoice, ModelConfig, ModelFactory
+from parlant_core.models.routing import ModelChoice, ModelFactory, main_model
 from parlant_core.notices import Notices
 from parlant_core.sessions.store import SessionStore
 from parlant_core.settings import ServerSettings
 from parlant_core.site import Site
+from parlant_core.tasks import result_of
 from parlant_core.text import slug
 
 if TYPE_CHECKING:
@@ -101,7 +101,9 @@ class Server(Directory):
         self._embedder = embedder or LocalEmbedder()
         self._initialize_container = initialize_container
         self._resources = AsyncExitStack()
-        self._model_factory = ModelFactory(self._resources)
+        self._model_factory = ModelFactory(
+            self._resources, self._settings.model_url, self._settings.model_api_key
+        )
         self._stopping = asyncio.Event()
         self._fatal: SetupError | None = None
         self._metrics = Metrics()
@@ -132,13 +134,13 @@ class Server(Directory):
         try:
             selectors = self._models
             if self._model or "*" not in selectors:
-                selectors = selectors | {"*": self._main_model()}
+                selectors = selectors | {"*": main_model(self._settings, self._model)}
             self._routes = await self._model_factory.routes(selectors, {})
             await self._database.open()
             self._resources.push_async_callback(self._database.close)
             await self._database.run(customers.ensure, posting.GUEST_ID, "Guest")
             if self._initialize_container:
-                await self._initialize_container(self.container)
+                await result_of(self._initialize_container(self.container))
         except BaseException:
             await self._resources.aclose()
             raise
@@ -163,12 +165,14 @@ class Server(Directory):
         if self.url:
             return
         for agent in self._agents.values():
-            if len(catalogue(agent).always) < len(agent.rulebook.rules):
+            if catalogue(agent).searchable:
                 await agent.rulebook.index()
         sessions, switchboard = self.container[SessionStore], self._switchboard
         has_routes = bool(switchboard.http_channels())
         key = access.admin_key(self._settings, self._database.folder, required=has_routes)
-        backend = Backend(self, self._database, sessions, self._scheduler, switchboard)
+        backend = Backend(
+            self, self._database, sessions, self._scheduler, switchboard, self.metrics
+        )
         site = Site(backend, key)
         if has_routes:
             _ = site.api  # A platform's first event will not wait for it to be built.
@@ -181,6 +185,9 @@ class Server(Directory):
         self._resources.push_async_callback(switchboard.stop, _GRACE_SECONDS)
         self._resources.push_async_callback(self._scheduler.stop, _GRACE_SECONDS)
         await listener.start()
+        if url_file := self._database.url_file:
+            url_file.touch(mode=0o600)
+            url_file.write_text(listener.url)
         await switchboard.start()
         await self._scheduler.start()
         self._scheduler.in_background(keep_house(self._database, self._settings.retention_days))
@@ -258,7 +265,8 @@ class Server(Directory):
         self._switchboard.add(binding, identify)
 
     async def connected(self, channel: Channel) -> None:
-        """Wait until a started channel reports that it is listening."""
+        """Start the server if need be, and wait until a channel reports that it is listening."""
+        await self.start()
         await self._switchboard.connected(channel.name, self._stopping)
         if self._fatal:
             raise self._fatal
@@ -266,19 +274,6 @@ class Server(Directory):
     async def metrics(self) -> bytes:
         """In Prometheus's text format."""
         return await self._metrics.render(self._database, await self.channel_health())
-
-    def _main_model(self) -> ModelChoice:
-        if self._settings.model_url and not (self._model or self._settings.model):
-            raise SetupError("a model URL also needs the model's name: set PARLANT_MODEL too")
-        choice = self._model or configured_model()
-        if not choice:
-            raise SetupError(NO_MODEL)
-        if not isinstance(choice, str):
-            return choice
-        key = self._settings.model_api_key
-        return ModelConfig(
-            choice, self._settings.model_url, key.get_secret_value() if key else None
-        )
 
     def _stop_with(self, error: SetupError) -> None:
         self._fatal = self._fatal or error

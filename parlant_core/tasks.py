@@ -2,9 +2,10 @@
 
 import asyncio
 import contextvars
+import inspect
 import logging
-from collections.abc import Coroutine
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Coroutine
+from typing import Any, TypeVar, overload
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -14,6 +15,15 @@ def being_cancelled() -> bool:
     """Tells our own cancellation from a CancelledError that leaked out of someone else's code."""
     task = asyncio.current_task()
     return bool(task and task.cancelling())
+
+
+@overload
+async def result_of(returned: Awaitable[T]) -> T: ...
+@overload
+async def result_of(returned: Any) -> Any: ...
+async def result_of(returned: Any) -> Any:
+    """For a callback that its author may have written with or without `async`."""
+    return await returned if inspect.isawaitable(returned) else returned
 
 
 class Tasks:

@@ -1,11 +1,14 @@
 """Alembic migrations. A revision's id is the number that its file name starts with."""
 
+import threading
 from pathlib import Path
 
 from sqlalchemy import Connection, column, inspect, select, table
 
 VERSION_TABLE = "parlant_schema_version"
 _FOLDER = Path(__file__).parent
+# Alembic keeps the running migration in module globals.
+_ALEMBIC_LOCK = threading.Lock()
 
 
 class NewerSchema(Exception):
@@ -30,4 +33,5 @@ def migrate(connection: Connection) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
-    command.upgrade(config, "head")
+    with _ALEMBIC_LOCK:
+        command.upgrade(config, "head")

@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import psycopg
-from sqlalchemy import URL, Connection, create_engine, text
+from sqlalchemy import URL, Connection, create_engine, inspect, text
 from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError
 
 from mapping_store.common import NotFound, StoreError, clock, new_id
-from mapping_store.migrations import NewerSchema, migrate
+from mapping_store.migrations import VERSION_TABLE, NewerSchema, migrate
 from mapping_store.postgres.leases import SharedLeases
 from mapping_store.signals import Signal, Signals, Topic
 
@@ -62,6 +62,15 @@ class PostgresRunner:
             signals,
             lease_seconds,
         )
+
+    def exists(self) -> bool:
+        try:
+            with self._engine.connect() as connection:
+                return inspect(connection).has_table(VERSION_TABLE)
+        except DBAPIError as error:
+            raise StoreError(f"cannot open {self._where}: {error.orig}") from None
+        finally:
+            self._engine.dispose()
 
     async def open(self) -> None:
         self._loop = asyncio.get_running_loop()

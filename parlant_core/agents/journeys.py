@@ -79,13 +79,8 @@ class Journey(Rule):
         super().__init__(
             book, digest(title), condition=condition, action=description, title=title, **options
         )
-        self.book = book
         self.initial_state = JourneyState(self, "start")
         self.states: dict[str, JourneyState] = {}
-
-    @property
-    def all_tools(self) -> Sequence[Tool]:
-        return [*self.tools, *(tool for state in self.states.values() for tool in state.tools)]
 
     async def create_guideline(
         self, condition: str | None = None, action: str = "", **options: Unpack[RuleOptions]

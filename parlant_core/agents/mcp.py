@@ -89,7 +89,7 @@ class _Server:
             jsonschema.validate(arguments, tool.input_schema, registry=referencing.Registry())
         except jsonschema.ValidationError as error:
             raise InvalidArguments(error.message) from None
-        return partial(self._call, tool.name, arguments)
+        return Prepared(arguments, partial(self._call, tool.name, arguments))
 
     async def _call(self, name: str, arguments: dict[str, Any], context: ToolContext) -> Any:
         async with self._connect() as client:

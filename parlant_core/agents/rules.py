@@ -67,7 +67,7 @@ class Rule:
         **options: Unpack[RuleOptions],
     ) -> None:
         _check(dict(options))
-        self._book = book
+        self.book = book
         self.id = options.get("id") or default_id
         self.condition = condition
         self.action = action
@@ -115,10 +115,6 @@ class Rule:
     @property
     def is_unconditional(self) -> bool:
         return not self.condition and not self.is_policy
-
-    @property
-    def all_tools(self) -> Sequence[Tool]:
-        return self.tools
 
     def deciders(self) -> Iterator[Rule]:
         """The rules whose verdicts settle whether this one is in play."""
@@ -174,10 +170,10 @@ class Rule:
             raise SetupError(f"name at least one rule for {self!r} to {verb}")
         for rule, decider in pairs:
             other = decider if rule is self else rule
-            self._book.require_member(other)
+            self.book.require_member(other)
             if rule in reachable([decider], inputs):
                 raise SetupError(f"{self!r} cannot {verb} {other!r}: that would make a cycle")
-        self._book.changed()
+        self.book.changed()
 
 
 def reachable(start: Iterable[Rule], neighbours: Callable[[Rule], Iterable[Rule]]) -> list[Rule]:
@@ -196,5 +192,11 @@ def _check(options: dict[str, Any]) -> None:
         known = ", ".join(RuleOptions.__annotations__)
         raise SetupError(f"a rule has no option {min(unknown)!r}; it has {known}")
     for name in ("signals", "anti_signals", "canned_responses", "labels"):
-        if isinstance(options.get(name), str):
-            raise SetupError(f"{name} takes a list of strings, not one string")
+        value = options.get(name) or ()
+        if isinstance(value, str) or not all(isinstance(v, str | CannedResponse) for v in value):
+            raise SetupError(f"{name} takes a list of strings")
+    for name in ("tools", "dependencies", "except_when"):
+        if not isinstance(options.get(name) or (), Iterable):
+            raise SetupError(f"{name} takes a list, even of one")
+    if not isinstance(options.get("trigger_effort"), Effort | None):
+        raise SetupError("trigger_effort takes a p.Effort, such as p.Effort.HIGH")

@@ -7,14 +7,16 @@ import inspect
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypeAlias, get_type_hints, overload
+from typing import Annotated, Any, get_type_hints, overload
 
 import pydantic
+import pydantic_core
 
 from parlant_core import current
 from parlant_core.errors import SetupError
 from parlant_core.files import File
 from parlant_core.models.chat import ToolSpec
+from parlant_core.tasks import result_of
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,11 @@ class InvalidArguments(Exception):
     pass
 
 
-Prepared: TypeAlias = Callable[[ToolContext], Awaitable[Any]]
+@dataclass(frozen=True)
+class Prepared:
+    arguments: Any
+    """As JSON, in one spelling however the model wrote them: `5` or `5.0`, default or omitted."""
+    run: Callable[[ToolContext], Awaitable[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,10 +159,9 @@ class _Signature:
             named = values | ({self._context_name: context} if self._context_name else {})
             if inspect.iscoroutinefunction(self._function):
                 return await self._function(**named)
-            result = await asyncio.to_thread(self._function, **named)
-            return await result if inspect.isawaitable(result) else result
+            return await result_of(await asyncio.to_thread(self._function, **named))
 
-        return call
+        return Prepared(pydantic_core.to_jsonable_python(values, serialize_unknown=True), call)
 
 
 class _UntitledSchema(pydantic.json_schema.GenerateJsonSchema):

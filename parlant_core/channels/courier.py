@@ -84,12 +84,12 @@ class Courier:
             raise
         except Exception as error:
             certain = isinstance(error, RetryLater)
-            reason = storable(str(error) if certain else f"{type(error).__name__}: {error}")
+            reason = describe(error)
             if certain and claimed:
                 await insist(lambda: database.run(sending.release, entry))
-            await database.run(outbox.change, entry.key, error=reason)
             if certain or not claimed:
                 raise
+            await database.run(outbox.change, entry.key, error=reason)
             logger.warning("The outcome of a send on %s is unknown: %s", entry.channel, reason)
         else:
             await self._confirm(entry, part, receipt, is_last=is_last)
@@ -165,6 +165,12 @@ class Courier:
             operator=entry.details.get("operator"),
             first_tried_at=entry.first_tried_at or time.time(),
         )
+
+
+def describe(error: Exception) -> str:
+    return storable(
+        str(error) if isinstance(error, RetryLater) else f"{type(error).__name__}: {error}"
+    )
 
 
 async def _in_time(call: Awaitable[T]) -> T:

@@ -13,10 +13,12 @@ from mapping_store.outbox import State
 from parlant_core import backoff
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.contract import Rejected, RetryLater
-from parlant_core.channels.courier import Courier
+from parlant_core.channels.courier import Courier, describe
 from parlant_core.tasks import Tasks
 
 logger = logging.getLogger(__name__)
+
+_LAST_CALLS_SECONDS = 10
 
 
 class Delivery:
@@ -43,7 +45,8 @@ class Delivery:
                     await resync.wait()
         finally:
             signals.unsubscribe(Topic.OUTBOX, self._wake)
-            await self.drain(0)
+            # After a lost lease too: cancelling a send would not unsend it.
+            await self.drain(_LAST_CALLS_SECONDS)
 
     async def drain(self, grace_seconds: float) -> None:
         """Start no more calls, and finish those under way: cutting one short leaves it unknown."""
@@ -96,6 +99,9 @@ class Delivery:
             # The finished text gets a try of its own.
             await self._database.run(sending.release, entry)
             pause = max(pause, 30)
+        except Exception as error:
+            await self._database.run(outbox.change, entry.key, error=describe(error))
+            raise
         if is_draft:
             # A draft signals only its end, so this wait is what throttles the edits.
             await backoff.wait_for(changed, pause)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import inspect
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -18,6 +17,7 @@ from parlant_core.channels.contract import Address, Author, InboundMessage, Role
 from parlant_core.channels.records import ChannelHealth
 from parlant_core.limits import MAX_ATTACHMENT_BYTES, MAX_CONTEXT_CHARS, MAX_MESSAGE_CHARS
 from parlant_core.slots import Slots
+from parlant_core.tasks import result_of
 from parlant_core.text import as_key, storable
 
 logger = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ class Inbox:
             return await self._database.run(
                 inbound.accept_operator, self._to_store(message), position
             )
-        if reason := _oversize(message):
+        if reason := oversize(message):
             await self.skip(
                 message.id,
                 reason,
@@ -160,11 +160,8 @@ class Inbox:
         return identity if author.verified else f"unverified:{identity}"
 
     async def _customer_id(self, author: Author) -> str:
-        if self._identify and author.verified:
-            answer = self._identify(author)
-            if linked := await answer if inspect.isawaitable(answer) else answer:
-                return str(linked)
-        return self._identity(author)
+        linked = self._identify and author.verified and await result_of(self._identify(author))
+        return str(linked) if linked else self._identity(author)
 
     def _to_store(self, message: InboundMessage) -> inbound.Message:
         return inbound.Message(
@@ -190,7 +187,7 @@ class Inbox:
         )
 
 
-def _oversize(message: InboundMessage) -> str | None:
+def oversize(message: InboundMessage) -> str | None:
     if len(message.text) > MAX_MESSAGE_CHARS:
         return f"the text has {len(message.text):,} characters; the limit is {MAX_MESSAGE_CHARS:,}"
     size = sum(len(file.content) for file in message.attachments)

@@ -9,6 +9,7 @@ from mapping_store.outbox import Kind
 from parlant_core import markdown
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.capabilities import SendsFiles, Splits
+from parlant_core.channels.contract import Rejected
 
 Part: TypeAlias = dict[str, Any]
 """`text`, and `files`: the ids of stored attachments."""
@@ -30,7 +31,10 @@ def plan(binding: Binding, entry: Row) -> list[Part]:
         text += f"\n\n({binding.notices.not_attached}: {', '.join(left_out)})"
     if not isinstance(channel, Splits):
         return [{"text": text, "files": files}] if text or files else []
-    parts = [{"text": part, "files": []} for part in (channel.split(text) if text else ())]
+    try:
+        parts = [{"text": part, "files": []} for part in (channel.split(text) if text else ())]
+    except Exception as error:
+        raise Rejected(f"the channel could not split it: {error!r}") from error
     return parts + [{"text": "", "files": [id]} for id in files]
 
 

@@ -56,8 +56,10 @@ async def ask(
         failures += 1
         unusable += all(isinstance(error, UnusableAnswer) for error in errors)
         retryable = [error for error in errors if error.retryable]
-        if any(message.images for message in request.messages) and (not retryable or failures > 1):
-            # A text-only model, or an image that it cannot decode.
+        if any(message.images for message in request.messages) and (
+            not retryable or (failures > 1 and errors[0].status == 500)
+        ):
+            # A text-only model, or an image that it cannot decode. llama.cpp calls that a 500.
             request = replace(request, messages=[replace(m, images=()) for m in request.messages])
             continue
         if not retryable or unusable >= _MAX_UNUSABLE_ANSWERS:
@@ -95,7 +97,7 @@ def require_content(reply: ModelReply) -> None:
 
 @cache
 def _schema(shape: type[pydantic.BaseModel]) -> dict[str, Any]:
-    return shape.model_json_schema()
+    return shape.model_json_schema(mode="serialization")
 
 
 async def _attempt(

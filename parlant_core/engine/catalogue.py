@@ -19,8 +19,7 @@ class Catalogue:
         rules = list(book.rules.values())
         self.order = {rule: index for index, rule in enumerate(rules)}
         self.lines = {rule: _describe(rule) for rule in rules}
-        self.fits = sum(len(self.lines[r] or r.condition) for r in rules) <= agent.rule_budget
-        """Whether every rule is a candidate in every turn, so that no embedder is needed."""
+        fits = sum(len(self.lines[r] or r.condition) for r in rules) <= agent.rule_budget
 
         deciding = {other for rule in rules for other in (*rule.deciders(), *rule.overridden_by)}
         self.judged = {rule for rule in rules if rule in deciding or _has_consequences(rule)}
@@ -28,12 +27,13 @@ class Catalogue:
         self.always = [
             rule
             for rule in rules
-            if self.fits
+            if fits
             or agent.is_canned
             or rule.weight == Weight.HIGH
             or rule.is_unconditional
             or rule.evaluation_func
         ]
+        self.searchable = len(self.always) < len(rules)
         self.standing = {r: None for r in self.always if r not in self.gated and self.lines[r]}
         """The rules in the cached part of the prompt. The others appear in a turn's note."""
 
@@ -69,7 +69,7 @@ def _is_gated(rule: Rule) -> bool:
 def _describe(rule: Rule) -> str:
     """The rule as the responding model reads it; empty if it asks nothing of the model."""
     if isinstance(rule, Journey):
-        return f'- Procedure "{rule.title}". {rule.action}\n{rule.chart()}'
+        return f'- Procedure "{rule.title}". {rule.action}'.rstrip() + f"\n{rule.chart()}"
     wording = [response.content for response in rule.canned_responses if not response.has_fields]
     if not (rule.action or rule.tools or wording):
         return ""

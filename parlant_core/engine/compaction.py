@@ -14,7 +14,7 @@ from parlant_core.engine.context import EngineContext
 from parlant_core.engine.history import transcript
 from parlant_core.engine.hooks import CompassHookPayload, CompassHookResult, notify
 from parlant_core.engine.prompts import section
-from parlant_core.models.chat import ChatMessage, ModelRequest
+from parlant_core.models.chat import ChatMessage, ModelError, ModelRequest
 from parlant_core.text import storable
 
 _CHARS_PER_TOKEN = 4
@@ -42,29 +42,51 @@ class Compacter:
         )
 
     async def compact(self, context: EngineContext) -> None:
-        history, hooks = context.history, context.hooks
-        # Cut before a customer's message, so that no tool result or reply loses its question.
-        starts = [index for index, event in enumerate(history) if event.source == "customer"]
-        cut = next(
-            (index for index in starts if index >= len(history) - self.kept_events and index), None
-        )
-        cut = cut or (starts[-1] if starts else 0)
-        before = _tokens(context)
+        before, hooks = _tokens(context), context.hooks
+        cut = _cut_near(context, len(context.history) - self.kept_events)
         if (
             not cut
             or await notify(hooks.on_compacting, context, before) != CompassHookResult.CALL_NEXT
         ):
             return
-        request = ModelRequest(
-            route="compaction",
-            instructions=[section(context.agent, PromptSection.COMPACTION, _TASK)],
-            messages=[ChatMessage("user", transcript(context, history[:cut]))],
-        )
-        summary = storable((await ask(context, request, check=require_content)).text.strip())
-        database = context.services.database
-        await database.run(turns.compact, context.session.id, summary, history[cut].offset)
+        summary = await _summarise(context, cut)
+        await _store(context, summary, cut)
         after = _tokens(context, cut) + len(summary) // _CHARS_PER_TOKEN
         await notify(hooks.on_compacted, context, CompassHookPayload.Compacted(before, after))
+
+    async def make_room(self, context: EngineContext) -> bool:
+        """The prompt overflowed: shed the older half. False if only the latest message is left."""
+        cut = _cut_near(context, len(context.history) // 2)
+        if not cut:
+            return False
+        try:
+            summary = await _summarise(context, cut)
+        except ModelError as error:
+            if not error.too_long:
+                return False
+            summary = "The earlier part of this conversation was too long to keep."
+        await _store(context, summary, cut)
+        return True
+
+
+def _cut_near(context: EngineContext, wanted: int) -> int:
+    """Cut before a customer's message, so that no tool result or reply loses its question."""
+    starts = [index for index, event in enumerate(context.history) if event.source == "customer"]
+    return next((index for index in starts if index >= max(wanted, 1)), starts[-1] if starts else 0)
+
+
+async def _summarise(context: EngineContext, cut: int) -> str:
+    request = ModelRequest(
+        route="compaction",
+        instructions=[section(context.agent, PromptSection.COMPACTION, _TASK)],
+        messages=[ChatMessage("user", transcript(context, context.history[:cut]))],
+    )
+    return storable((await ask(context, request, check=require_content)).text.strip())
+
+
+async def _store(context: EngineContext, summary: str, cut: int) -> None:
+    upto = context.history[cut].offset
+    await context.services.database.run(turns.compact, context.session.id, summary, upto)
 
 
 def _tokens(context: EngineContext, start: int = 0) -> int:

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mapping_store import Database
+from mapping_store import Database, posting
 from mapping_store.turns import Snapshot
+from parlant_core import current
 from parlant_core.agents.agent import Agent
 from parlant_core.container import Container
 from parlant_core.engine.hooks import CompassHooks
-from parlant_core.engine.outlet import Outlet
+from parlant_core.engine.outlet import FinishedTurn, Outlet
 from parlant_core.engine.report import Report
 from parlant_core.engine.speaker import Speaker
 from parlant_core.errors import NotFound
@@ -65,6 +66,11 @@ class EngineContext:
         self.report = Report()
         self.speaker = Speaker(self)
         self.queued_seconds = 0.0
+        self.is_running = False
+        self.calls_made: list[dict[str, Any]] = []
+        """This run's tool calls, with their results. `history` has only earlier ones."""
+        self.handoff: str | None = None
+        """Why the session goes to a person once this turn has replied."""
 
     @property
     def agent(self) -> Agent:
@@ -84,3 +90,18 @@ class EngineContext:
     def say(self, text: str) -> None:
         """Add a message to this turn's reply."""
         self.speaker.say(text)
+
+    async def hand_off(self, reason: str) -> None:
+        """Pass the session to a person and tell the team. The turn's reply still goes out."""
+        services, session_id = self.services, self.session.id
+        self.handoff = reason
+        # A tool that outlives its turn stores the handoff with its result, for the next one.
+        if self.is_running or (current.tool_call.get() and services.tools.is_busy(session_id)):
+            return
+        if conversation := self.snapshot.conversation:
+            alert_only = FinishedTurn(
+                session_id, f"{self.tracer.trace_id}+", 0, [], [], reason, False
+            )
+            await services.outlet.deliver(conversation, alert_only)
+        if self.session.audience.reaches_person:
+            await services.database.run(posting.hand_off, session_id)

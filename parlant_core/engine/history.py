@@ -55,13 +55,15 @@ def transcript(context: EngineContext, events: Sequence[Event] | None = None) ->
     lines = [f"Summary of what came before: {quoted(summary)}"] if summary else []
     for event in context.history if events is None else events:
         if event.kind == "tool":
-            lines += [call_line(call) for call in _calls(context, event)]
+            lines += [_call_line(call) for call in _calls(context, event)]
         else:
             lines.append(_line(event))
+    if events is None:
+        lines += map(_call_line, context.calls_made)
     return "\n".join(lines)
 
 
-def call_line(call: dict[str, Any]) -> str:
+def _call_line(call: dict[str, Any]) -> str:
     arguments = json.dumps(call["arguments"], ensure_ascii=False)
     return f"Tool {call['tool_id']}({arguments}) returned {result_text(call['result'])}"
 

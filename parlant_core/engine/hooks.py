@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from parlant_core.engine.report import turn_logger
 from parlant_core.models.chat import ToolCall
-from parlant_core.tasks import being_cancelled
+from parlant_core.tasks import being_cancelled, result_of
 
 if TYPE_CHECKING:
     from parlant_core.engine.context import EngineContext
@@ -98,7 +98,7 @@ async def steer(
 ) -> CompassHookResult:
     """Run hooks that can hold something back. A broken guard stays shut: it fails the turn."""
     for hook in hooks:
-        result = await hook(context, payload, None)
+        result = await result_of(hook(context, payload, None))
         if result in (CompassHookResult.RESOLVE, CompassHookResult.BAIL):
             return result
     return CompassHookResult.CALL_NEXT
@@ -113,7 +113,7 @@ async def notify(
     """Run hooks that only watch. An exception is logged, and the rest still run."""
     for hook in hooks:
         try:
-            result = await hook(context, payload, error)
+            result = await result_of(hook(context, payload, error))
         except (Exception, asyncio.CancelledError):
             if being_cancelled():
                 raise

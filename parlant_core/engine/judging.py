@@ -30,7 +30,10 @@ now, or "end" once nothing is left. Skip steps whose purpose is already met, and
 customer changes an earlier answer."""
 
 
-class _Match(pydantic.BaseModel, coerce_numbers_to_str=True):
+# The schema asks for a step, so that constrained models give one; an answer without is accepted.
+class _Match(
+    pydantic.BaseModel, coerce_numbers_to_str=True, json_schema_serialization_defaults_required=True
+):
     reason: str
     item: int
     step: str | None = ""

@@ -71,7 +71,10 @@ class Loop:
     async def _step(self, may_stream: bool) -> str | CompassHookPayload.GaveUp | None:
         context, focus = self._context, self._selection.focus
         streams = (
-            may_stream and self._agent.output_mode == OutputMode.STREAM and self._speaks_early()
+            may_stream
+            and self._agent.output_mode == OutputMode.STREAM
+            and self._speaks_early()
+            and not review.may_reject_calls(context, focus)
         )
         reply = await ask(
             context, self._request(), self._on_text if streams else None, require_content
@@ -80,6 +83,7 @@ class Loop:
         calls = () if self._utterance else reply.calls
         if calls:
             await context.speaker.retract_stream()
+            await self._toolbox.reconsider(calls)
         elif self._strict:
             choice = approved.chosen(text, self._menu)
             if choice is None:
@@ -88,7 +92,7 @@ class Loop:
                 return self._give_up(GiveUpKind.NO_APPROVED_RESPONSE, "no approved response fits")
             text = choice
         draft = review.Draft(text, calls)
-        if not await review.check(context, focus, self._toolbox, draft):
+        if not await review.check(context, self._selection.focus, draft):
             if draft.give_up:
                 return self._give_up(GiveUpKind.HOOK_REQUESTED, draft.note)
             return self._reject(draft.note)

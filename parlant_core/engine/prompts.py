@@ -62,14 +62,14 @@ def _build_prefix(agent: Agent) -> Prefix:
     known = catalogue(agent)
     rules = [known.lines[rule] for rule in known.standing]
     terms = [term.line for term in agent.rulebook.terms] if known.glossary_fits else []
-    plain = [f"- {r.content}" for r in known.general_responses if not r.has_fields][:_MAX_EXAMPLES]
+    plain = [response.content for response in known.general_responses if not response.has_fields]
     tag = f"note-{digest(agent.id, agent.description, [*agent.rulebook.rules], length=8)}"
     sections = {
         PromptSection.IDENTITY: f"You are {agent.name}, an AI agent. {agent.description}".strip(),
         PromptSection.TASK: _TASK.format(tag=tag),
         PromptSection.RULES: _listing(_RULES, rules),
         PromptSection.GLOSSARY: _listing("# Glossary", terms),
-        PromptSection.WORDING: _listing("# Approved wording, to use where it fits", plain),
+        PromptSection.WORDING: wording_note(plain),
     }
     texts = (section(agent, name, text) for name, text in sections.items())
     return Prefix("\n\n".join(filter(None, texts)), tag)

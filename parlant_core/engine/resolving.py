@@ -52,7 +52,10 @@ def resolve(
             (rule.scope and rule.scope not in matched)
             or any(other in matched for other in rule.excluded_by)
             or not all(
-                any(other in matched or other.id in matched_earlier for other in alternatives)
+                any(
+                    other in matched or (other.id in matched_earlier and not other.evaluation_func)
+                    for other in alternatives
+                )
                 for alternatives in rule.requires
             )
         ):
@@ -74,5 +77,9 @@ def resolve(
         for winner in rule.overridden_by
         if winner in matched
     }
-    in_play = [rule for rule in candidates if rule in allowed and rule not in overridden]
+    in_play = [
+        rule
+        for rule in candidates
+        if rule in allowed and rule not in overridden and rule.scope not in overridden
+    ]
     return Focus(in_play, {rule: matched[rule] for rule in in_play if rule in matched}, overridden)

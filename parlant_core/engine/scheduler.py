@@ -200,15 +200,15 @@ class Scheduler:
         session_id, trace_id = context.session.id, context.tracer.trace_id
         *messages, last = await self._database.run(turns.ended, session_id, trace_id)
         texts = [event.data["message"] for event in messages]
+        handoff, held = last.data["data"].get("handoff"), "held" in last.data["data"]
         if conversation := context.snapshot.conversation:
             files = [file for event in messages for file in event.data.get("attachments", ())]
-            handoff, held = last.data["data"].get("handoff"), "held" in last.data["data"]
             finished = FinishedTurn(session_id, trace_id, last.offset, texts, files, handoff, held)
             # Ahead of the program's hooks and outside their list, so that none can skip it.
             await self._services.outlet.deliver(conversation, finished)
         if last.data["status"] == "ready":
             token = current.turn.set(context)
-            await notify(context.hooks.on_messages_emitted, context, texts)
+            await notify(context.hooks.on_messages_emitted, context, [] if held else texts)
             current.turn.reset(token)
         await self._database.run(turns.announced, session_id, trace_id)
 

@@ -14,6 +14,7 @@ from parlant_core.engine.catalogue import catalogue
 from parlant_core.engine.context import EngineContext
 from parlant_core.engine.judging import Judge
 from parlant_core.engine.resolving import Focus, resolve
+from parlant_core.tasks import result_of
 from parlant_core.verdicts import RuleEvaluation
 
 _FOUND_PER_TURN = 10
@@ -25,7 +26,9 @@ _YES = RuleEvaluation(is_relevant=True)
 
 
 class Selection:
-    def __init__(self, context: EngineContext) -> None:
+    def __init__(self, context: EngineContext, *, acts: bool = True) -> None:
+        """Without `acts`, rules shape the reply but add no label and call no handler."""
+        self._acts = acts
         self._context = context
         self._book = context.agent.rulebook
         self._catalogue = catalogue(context.agent)
@@ -45,13 +48,9 @@ class Selection:
             if isinstance(journey := rules.get(id), Journey) and step in journey.states
         }
 
-    @property
-    def searchable(self) -> bool:
-        return len(self._catalogue.always) < len(self._book.rules)
-
     async def prepare(self) -> None:
         context = self._context
-        if self.searchable:
+        if self._catalogue.searchable:
             texts = [
                 event.data["message"] for event in context.history if event.source == "customer"
             ]
@@ -65,6 +64,11 @@ class Selection:
         found = await self._discover(query, _FOUND_PER_SEARCH, ())
         await self._decide()
         return [rule for rule in found if rule in self.focus.in_play]
+
+    async def reconsider(self) -> None:
+        """Judge again what did not hold, now that tools have returned."""
+        self._verdicts = {rule: v for rule, v in self._verdicts.items() if v.is_relevant}
+        await self._decide()
 
     def state(self) -> dict[str, Any]:
         """What the session keeps for its next turn."""
@@ -97,7 +101,7 @@ class Selection:
     async def _decide(self) -> None:
         context, known = self._context, self._catalogue
         candidates = known.always
-        if self.searchable:
+        if self._catalogue.searchable:
             underway = [self._book.rules[id] for id in self._positions]
             related = reachable([*known.always, *self._discovered, *underway], _bound_up_with)
             candidates = sorted(related, key=known.order.__getitem__)
@@ -110,7 +114,8 @@ class Selection:
         self.focus = resolve(candidates, self._verdicts, self._matched_earlier)
         context.report.in_play = [r.id for r in self.focus.in_play if r not in known.standing]
         context.report.journeys = self.focus.positions(self._positions)
-        await self._apply(candidates)
+        if self._acts:
+            await self._apply(candidates)
 
     async def _evaluate(self, rules: Sequence[Rule]) -> None:
         context = self._context
@@ -136,7 +141,7 @@ class Selection:
 
     async def _run_evaluator(self, rule: Rule) -> RuleEvaluation:
         assert rule.evaluation_func
-        verdict = await rule.evaluation_func(self._context, rule)
+        verdict = await result_of(rule.evaluation_func(self._context, rule))
         if isinstance(verdict, RuleEvaluation):
             return verdict
         return RuleEvaluation(is_relevant=bool(verdict), reasoning="decided in code")
@@ -146,7 +151,7 @@ class Selection:
         context = self._context
         for rule in candidates:
             if rule.on_discovered and rule.id not in self._announced:
-                await rule.on_discovered(context, rule)
+                await result_of(rule.on_discovered(context, rule))
         self._announced = [rule.id for rule in candidates if rule.on_discovered]
         self._matched_now |= {
             r for r in self.focus.overridden if self._verdicts.get(r, _NO).is_relevant
@@ -158,7 +163,7 @@ class Selection:
             self.labels += rule.labels
             context.session.effort = max(context.session.effort, rule.trigger_effort or Effort.MIN)
             if rule.on_matched:
-                await rule.on_matched(context, rule)
+                await result_of(rule.on_matched(context, rule))
 
 
 def _bound_up_with(rule: Rule) -> Iterator[Rule]:

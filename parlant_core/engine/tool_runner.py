@@ -113,10 +113,10 @@ async def _execute(
     current.tool_call.set(tool_context)
     try:
         async with asyncio.timeout(tool.timeout) as limit:
-            returned = await prepared(tool_context)
+            returned = await prepared.run(tool_context)
         result = returned if isinstance(returned, ToolResult) else ToolResult(returned)
         files = [(storable(f.filename), f.media_type, bytes(f.content)) for f in result.attachments]
-        return _as_json(result, session.handoff), files
+        return _as_json(result, context.handoff), files
     except (Exception, asyncio.CancelledError) as error:
         # A tool that awaits something cancelled has failed; only a shutdown cancels this task.
         if being_cancelled():

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mapping_store import tool_calls
-from parlant_core.agents.tools import InvalidArguments, Tool, ToolResult, tool
+from parlant_core.agents.tools import InvalidArguments, Prepared, Tool, ToolResult, tool
 from parlant_core.engine.catalogue import catalogue
 from parlant_core.engine.context import EngineContext
 from parlant_core.engine.report import turn_logger
@@ -36,8 +36,7 @@ class Toolbox:
         self._context = context
         self._selection = selection
         self._times_called: Counter[str] = Counter()
-        self.made: list[dict[str, Any]] = []
-        """This run's calls, with their results."""
+        self._calls_when_judged = 0
         session = context.snapshot.session
         self._results: dict[str, dict[str, Any]] = {
             row.id: row.outcome
@@ -47,16 +46,12 @@ class Toolbox:
             and not session.utterance
         }
 
-    @property
-    def used(self) -> bool:
-        return bool(self._results or self._context.snapshot.tool_calls)
-
     def offered(self) -> dict[str, Tool]:
         audience = self._context.session.audience
         tools = {n: t for n, t in self._selection.focus.tools().items() if not self._barred(t)}
         if audience.channel and audience.reaches_person:
             tools[hand_off.name] = hand_off
-        if self._selection.searchable:
+        if catalogue(self._context.agent).searchable:
             tools[search_rules.name] = search_rules
         return tools
 
@@ -69,12 +64,25 @@ class Toolbox:
     async def run(self, calls: Sequence[ToolCall]) -> list[dict[str, Any]]:
         """Run one step's calls side by side. The same call twice in a step runs once."""
         offered = self.offered()
-        distinct = {digest(call.name, call.arguments): call for call in calls}
-        outcomes = await asyncio.gather(
-            *(self._run_one(key, call, offered.get(call.name)) for key, call in distinct.items())
+        checked = [_check(call, offered.get(call.name)) for call in calls]
+        keys = [
+            digest(call.name, outcome if isinstance(outcome, str) else outcome.arguments)
+            for call, outcome in zip(calls, checked, strict=True)
+        ]
+        distinct = dict(zip(keys, zip(calls, checked, strict=True), strict=True))
+        runs = (self._run_one(key, offered, *pair) for key, pair in distinct.items())
+        results = dict(zip(distinct, await asyncio.gather(*runs), strict=True))
+        return [results[key] for key in keys]
+
+    async def reconsider(self, calls: Sequence[ToolCall]) -> None:
+        """A tool result may have brought a rule into play, whose tool the model now wants."""
+        context, in_play = self._context, self._selection.focus.tools()
+        missing = any(
+            c.name in context.agent.rulebook.tools and c.name not in in_play for c in calls
         )
-        by_key = dict(zip(distinct, outcomes, strict=True))
-        return [by_key[digest(call.name, call.arguments)] for call in calls]
+        if missing and len(context.calls_made) > self._calls_when_judged:
+            self._calls_when_judged = len(context.calls_made)
+            await self._selection.reconsider()
 
     async def run_approved(self) -> bool:
         """Make the calls that a person has approved, exactly as shown. False if there are none."""
@@ -127,19 +135,16 @@ class Toolbox:
             return "Some tools are withheld in public. If you need one, ask for a direct message."
         return None
 
-    async def _run_one(self, key: str, call: ToolCall, tool: Tool | None) -> dict[str, Any]:
+    async def _run_one(
+        self, key: str, offered: dict[str, Tool], call: ToolCall, prepared: Prepared | str
+    ) -> dict[str, Any]:
         context = self._context
-        try:
-            if not tool:
-                raise InvalidArguments("no such tool is available now")
-            if isinstance(call.arguments, str):
-                raise InvalidArguments("the arguments are not a JSON object")
-            prepared = tool.prepare(call.arguments)
-        except InvalidArguments as error:
-            turn_logger.info("A call to %s was not made: %s", call.name, error)
-            return {"error": f"The call was not made: {error}"}
+        if isinstance(prepared, str):
+            turn_logger.info("A call to %s was not made: %s", call.name, prepared)
+            return {"error": f"The call was not made: {prepared}"}
+        tool = offered[call.name]
         if tool is search_rules:
-            found = await self._selection.search(str(call.arguments["query"]))
+            found = await self._selection.search(prepared.arguments["query"])
             titles = [rule.summary for rule in found if catalogue(context.agent).lines[rule]]
             return {"data": {"now_among_your_rules": titles}}
         # Calling again after seeing the result is deliberate, and gets an id of its own.
@@ -149,5 +154,17 @@ class Toolbox:
         made = {"id": id, "tool_id": tool.name, "arguments": call.arguments}
         result = await context.services.tools.run(context, tool, prepared, made)
         self._results[id] = result
-        self.made.append(made | {"result": result})
+        context.calls_made.append(made | {"result": result})
         return result
+
+
+def _check(call: ToolCall, tool: Tool | None) -> Prepared | str:
+    """The call ready to make, or what is wrong with it."""
+    if not tool:
+        return "no such tool is available now"
+    if isinstance(call.arguments, str):
+        return "the arguments are not a JSON object"
+    try:
+        return tool.prepare(call.arguments)
+    except InvalidArguments as error:
+        return str(error)

@@ -11,6 +11,7 @@ from mapping_store import reports, turns
 from mapping_store.events import Event
 from parlant_core import current
 from parlant_core.discovery.embedders import EmbedderUnavailable
+from parlant_core.engine.compaction import Compacter
 from parlant_core.engine.context import EngineContext
 from parlant_core.engine.hooks import CompassHookPayload, CompassHookResult, notify, steer
 from parlant_core.engine.loop import Loop
@@ -42,10 +43,11 @@ class Turn:
         """The final status, or None if the run was interrupted. A store failure leaves it owed."""
         context, conversation = self.context, self.context.snapshot.conversation
         current.turn.set(context)
-        context.session.in_turn = True
+        context.is_running = True
         try:
             with context.services.outlet.typing(conversation) if conversation else nullcontext():
                 await self._answer()
+            return await self._complete()
         except Interrupted:
             return None
         except StoreError:
@@ -55,20 +57,24 @@ class Turn:
                 raise
             return await self._fail(RuntimeError("a hook, evaluator or model cancelled itself"))
         except Exception as error:
+            overflowed = isinstance(error, ModelError) and error.too_long
+            if overflowed and await context.services.container[Compacter].make_room(context):
+                return None
             return await self._fail(error)
         finally:
-            context.session.in_turn = False
-        return await self._complete()
+            context.is_running = False
 
     async def aside(self, actions: Sequence[str]) -> Event | None:
         """Say something while this turn goes on. None where it cannot be shown early."""
         context = self.context
         if not context.session.audience.live or context.agent.is_canned:
             return None
-        selection = self._selection or Selection(context)
-        loop = Loop(context, selection, Toolbox(context, selection), actions)
         token = current.turn.set(context)
         try:
+            selection = self._selection or Selection(context, acts=False)
+            if not self._selection:
+                await selection.prepare()
+            loop = Loop(context, selection, Toolbox(context, selection), actions)
             text = await loop.run(may_stream=False)
         finally:
             current.turn.reset(token)
@@ -87,7 +93,7 @@ class Turn:
 
     async def _answer(self) -> None:
         context, hooks = self.context, self.context.hooks
-        selection = self._selection = Selection(context)
+        selection = self._selection = Selection(context, acts=not self._utterance)
         toolbox = self._toolbox = Toolbox(context, selection)
         if await toolbox.run_approved():
             raise Interrupted
@@ -98,12 +104,13 @@ class Turn:
         preparing = await steer(hooks.on_preparing, context)
         if preparing == _BAIL:
             return
-        if preparing == CompassHookResult.CALL_NEXT and not self._utterance:
+        if preparing == CompassHookResult.CALL_NEXT:
             await selection.prepare()
         if await steer(hooks.on_generating_messages, context) == _BAIL:
             return
         if context.agent.is_canned:
-            self._answer_from_canned(selection, toolbox)
+            if not self._utterance:
+                self._answer_from_canned(selection, toolbox)
             return
         outcome = await Loop(context, selection, toolbox, self._utterance).run()
         if isinstance(outcome, CompassHookPayload.GaveUp):
@@ -123,8 +130,8 @@ class Turn:
         ]
         if texts and all(texts):
             self.context.say("\n\n".join(dict.fromkeys(filter(None, texts))))
-        elif not self._utterance:
-            self.context.session.handoff = "no canned response clearly fits"
+        else:
+            self.context.handoff = "no canned response clearly fits"
 
     async def _give_up(self, gave_up: CompassHookPayload.GaveUp) -> None:
         context = self.context
@@ -133,12 +140,12 @@ class Turn:
         if handled != CompassHookResult.RESOLVE and not self._utterance:
             context.speaker.say(self._notices.gave_up, notice=True)
             if context.session.audience.channel:
-                context.session.handoff = f"the agent gave up: {gave_up.reason}"
+                context.handoff = f"the agent gave up: {gave_up.reason}"
 
     async def _complete(self) -> Event | None:
         context, selection = self.context, self._selection
         audience, speaker = context.session.audience, context.speaker
-        handoff = (self._toolbox and self._toolbox.handoff()) or context.session.handoff
+        handoff = (self._toolbox and self._toolbox.handoff()) or context.handoff
         if handoff and not audience.reaches_person:
             speaker.say(self._notices.nobody_available, notice=True)
             handoff = None
@@ -175,7 +182,7 @@ class Turn:
         self, status: str, details: dict[str, Any], handoff: str | None
     ) -> Event | None:
         context = self.context
-        selection = self._selection if status == "ready" else None
+        selection = self._selection if status == "ready" and not self._utterance else None
         held = context.session.audience.needs_approval and bool(context.speaker.messages)
         extras = {"handoff": handoff and storable(handoff), "held": held}
         ending = turns.Ending(
@@ -187,7 +194,7 @@ class Turn:
             labels=selection.labels if selection else (),
             hand_off=bool(handoff),
             announce=self.announces,
-            used_tools=bool(self._toolbox and self._toolbox.used),
+            has_call_records=bool(context.snapshot.tool_calls),
             report=context.report.as_json(),
         )
         database = context.services.database

@@ -77,10 +77,19 @@ class ModelError(Exception):
     """A request failed. Retryable failures are tried again until the channel's patience ends."""
 
     def __init__(
-        self, message: str, *, retryable: bool = True, retry_after: float | None = None
+        self,
+        message: str,
+        *,
+        retryable: bool = True,
+        retry_after: float | None = None,
+        too_long: bool = False,
+        status: int | None = None,
     ) -> None:
         super().__init__(message)
-        self.retryable = retryable
+        self.retryable = retryable and not too_long
+        self.too_long = too_long
+        """The prompt is larger than the model's context."""
+        self.status = status
         self.retry_after = retry_after
 
 

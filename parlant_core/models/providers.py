@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from contextlib import AsyncExitStack
 from typing import Any, cast
 from urllib.parse import urlsplit
@@ -157,6 +158,10 @@ class ProviderModel:
             f"{self.name}: {error}"[:600],
             retryable=not refused and not isinstance(error, exceptions.ContentFilterError),
             retry_after=getattr(error, "retry_after", None),
+            # Local servers say so only in their own words.
+            too_long=isinstance(error, exceptions.ModelContextWindowExceededError)
+            or (refused and bool(re.search(r"context (size|length|window)", str(error)))),
+            status=status,
         )
 
 
@@ -178,13 +183,16 @@ def _arguments(call: wire.ToolCallPart) -> dict[str, Any] | str:
 
 def _compatible(name: str, url: str, api_key: SecretStr | None) -> Model:
     from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
     if urlsplit(url).scheme not in ("http", "https"):
         raise SetupError("the model URL must start with http:// or https://, and often ends in /v1")
     # Without a key of its own the client would send OPENAI_API_KEY to this other server.
     provider = OpenAIProvider(base_url=url, api_key=api_key or "none")
-    return OpenAIChatModel(name, provider=provider)
+    # Or a stream that just stops would pass for a whole reply.
+    profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+    return OpenAIChatModel(name, provider=provider, profile=profile)
 
 
 def _hosted(name: str) -> Model:

@@ -14,7 +14,8 @@ from pydantic import SecretStr
 from parlant_core.effort import Effort
 from parlant_core.errors import SetupError
 from parlant_core.models.chat import ChatModel
-from parlant_core.models.choice import CANNED
+from parlant_core.models.choice import CANNED, NO_MODEL, configured_model
+from parlant_core.settings import ServerSettings
 
 ROUTES = ("react", "matching", "review.tools", "review.message", "moderation", "compaction")
 _SELECTOR = re.compile(r"([\w.*]+)(?:\[effort\s*(>=|<=|==|=|>|<)\s*(\w+)\])?")
@@ -38,12 +39,31 @@ Routes: TypeAlias = dict[tuple[str, Effort], list[ChatModel]]
 """For each kind of work and effort, the models to try in order. None at all means canned."""
 
 
+def main_model(settings: ServerSettings, given: ModelChoice | None = None) -> ModelChoice:
+    if settings.model_url and not (given or settings.model):
+        raise SetupError("a model URL also needs the model's name: set PARLANT_MODEL too")
+    choice = given or configured_model()
+    if not choice:
+        raise SetupError(NO_MODEL)
+    if not isinstance(choice, str):
+        return choice
+    key = settings.model_api_key
+    return ModelConfig(choice, settings.model_url, key.get_secret_value() if key else None)
+
+
 class ModelFactory:
-    def __init__(self, resources: AsyncExitStack) -> None:
+    def __init__(
+        self, resources: AsyncExitStack, url: str | None = None, api_key: SecretStr | None = None
+    ) -> None:
+        """`url` and its key serve the names that have no provider and no URL of their own."""
         self._resources = resources
+        self._url = url
+        self._api_key = api_key
 
     async def build(self, choice: ModelChoice) -> list[ChatModel]:
         config = choice if isinstance(choice, ModelConfig) else ModelConfig(choice)
+        if config.fallback == CANNED:
+            raise SetupError("'canned' cannot be a fallback; a failed turn is handed off anyway")
         fallbacks = await self.build(config.fallback) if config.fallback else []
         if not isinstance(config.model, str):
             if not isinstance(config.model, ChatModel):
@@ -53,8 +73,10 @@ class ModelFactory:
             return []
         from parlant_core.models.providers import ProviderModel
 
-        key = SecretStr(config.api_key) if config.api_key else None
-        model = ProviderModel(config.model, config.url, key, dict(config.settings))
+        url, key = config.url, SecretStr(config.api_key) if config.api_key else None
+        if not url and ":" not in config.model:
+            url, key = self._url, self._api_key
+        model = ProviderModel(config.model, url, key, dict(config.settings))
         await model.open(self._resources)
         return [model, *fallbacks]
 

@@ -12,6 +12,7 @@ from typing import Any
 from mapping_store import Database, posting, sessions, timers
 from mapping_store.common import Row
 from mapping_store.events import Event as StoredEvent
+from parlant_core import current
 from parlant_core.current import Current
 from parlant_core.effort import Effort
 from parlant_core.sessions.annotations import Labels, Metadata
@@ -57,9 +58,6 @@ class Session:
         self.labels = Labels(row.labels, self._change)
         self.audience = Audience(channel=row.channel)
         self.effort = Effort.MEDIUM
-        self.in_turn = False
-        self.handoff: str | None = None
-        """Why the session goes to a person once the running turn has replied."""
 
     def __repr__(self) -> str:
         return (
@@ -74,14 +72,15 @@ class Session:
     async def update(
         self, *, title: str | None = None, mode: SessionMode | str | None = None
     ) -> None:
-        """Manual mode takes over at once, or inside the session's own turn, after its reply."""
+        """Manual mode takes over at once. From the session's own tool or hook, it hands off."""
         if title is not None:
             self.title = (await self._change(title=title)).title
         if mode is None:
             return
         mode = SessionMode(mode)
-        if self.in_turn:
-            self.handoff = "a tool asked for a person" if mode == SessionMode.MANUAL else None
+        turn = current.turn.get()
+        if turn and turn.session.id == self.id and mode == SessionMode.MANUAL:
+            await turn.hand_off("the program asked for a person")
         else:
             await self._database.run(posting.update_session, self.id, mode=mode)
             self.mode = mode

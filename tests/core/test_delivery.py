@@ -193,3 +193,22 @@ async def test_typing_shows_while_a_slow_turn_runs(store):
         await eventually(lambda: chat.typing_log == ["on"])
         gate.opened.set()
         await eventually(lambda: chat.typing_log == ["on", "off"])
+
+
+async def test_a_parked_draft_is_retried_with_the_final_text(store):
+    class CannotLook(Plain):
+        async def edit(self, message_id, reply): ...
+
+        async def delete(self, message_id, address): ...
+
+    chat = CannotLook()
+    chat.failures.append(TimeoutError())
+    async with desk(store, chat, WORDS, **STREAM) as (server, _):
+        await chat.receive("Hi")
+
+        async def parked_whole():
+            return [e for e in await server.list_outbox(state="parked") if e.text == WORDS]
+
+        [entry] = await eventually(parked_whole)
+        await server.retry_delivery(entry.key)
+        assert await chat.got(1) == [WORDS]

@@ -96,3 +96,27 @@ async def test_a_newer_message_supersedes_a_waiting_call(store):
         with pytest.raises(p.Conflict):
             await server.approve_call(waiting.id)
     assert paid == []
+
+
+async def test_hooks_get_no_held_text_and_a_persons_answer_ends_the_reuse_of_results(store):
+    emitted, counter = [], iter(range(9))
+
+    @p.tool
+    async def count() -> int:
+        return next(counter)
+
+    steps = call("count"), "First", call("count"), "Second"
+    options = {"tools": [count], "hooks": [lambda _, texts, __: emitted.append(texts)]}
+    async with desk(store, mail := Flagging(), *steps, draft_mode=True, **options) as (
+        server,
+        model,
+    ):
+        await mail.receive("How many?")
+        draft = await held(server)
+        await server.discard_draft(draft.key)
+        await server.container[p.SessionStore].post_message(
+            draft.session_id, "None", source=p.EventSource.HUMAN_AGENT, participant="Sam"
+        )
+        await mail.receive("And now?")
+        await eventually(lambda: len(emitted) == 2)
+    assert (emitted, model.requests[-1].messages[-1].text) == ([[], []], "1")

@@ -122,3 +122,77 @@ async def test_a_destination_on_a_missing_channel_is_refused_at_start(store):
             agent = await server.create_agent("A")
             await server.add_channel(Plain(), agent=agent, handoff_to=p.Destination("slack", "C1"))
             await server.start()
+
+
+async def test_a_tool_that_outlives_its_turn_still_hands_off_with_an_alert(store):
+    mail, gate = Flagging(), Gate()
+
+    @p.tool
+    async def escalate() -> None:
+        await gate()
+        await p.Session.current.update(mode="manual")
+
+    async with desk(store, mail, call("escalate"), "Passing you on.", tools=[escalate]) as (
+        server,
+        _,
+    ):
+        await mail.receive("A person!")
+        await gate.reached.wait()
+        await mail.receive("Now!")
+        gate.opened.set()
+        await settled(server, "sent", "sent")
+        assert (mail.texts(), await modes(server)) == (["Passing you on."], ["manual"])
+
+
+async def test_a_hook_that_sets_manual_mode_alerts_the_team_and_withdraws_nothing(store):
+    async def escalate(context, *_):
+        await context.session.update(mode="manual")
+
+    async with desk(store, mail := Flagging(), hooks=[escalate]) as (server, _):
+        await mail.receive("Hi")
+        await settled(server, "sent", "sent")
+
+        async def is_manual():
+            return await modes(server) == ["manual"]
+
+        await eventually(is_manual)
+    assert (mail.texts(), len(mail.flags)) == (["OK"], 1)
+
+
+async def test_giving_back_a_withdrawn_turn_repeats_neither_its_tool_nor_its_handoff(store):
+    paid, mail = [], Flagging()
+
+    @p.tool
+    async def refund(amount: float, note: str = "") -> p.ToolResult:
+        paid.append(amount)
+        return p.ToolResult("paid", control={"mode": "manual"})
+
+    steps = call("refund", amount=5), "Withdrawn", call("refund", amount="5.0", note=""), "Paid"
+    async with desk(store, mail, *steps, tools=[refund]) as (server, _):
+        mail.failures.extend([p.RetryLater(0.05)] * 1000)
+        await mail.receive("Refund")
+        await eventually(lambda: mail.attempts)
+        [session] = await server.list_sessions()
+        await session.update(mode="manual")
+        await settled(server, "withdrawn", "sent")
+        mail.failures.clear()
+        await session.update(mode="auto")
+        assert await mail.got(1) == ["Paid"]
+        assert await modes(server) == ["auto"]
+    assert paid == [5.0]
+
+
+async def test_a_flag_that_keeps_failing_shows_its_error_and_blocks_no_other(store):
+    class Picky(Flagging):
+        async def flag(self, address, reason):
+            self.flags.append(address[0])
+
+    async with desk(store, mail := Picky()) as (server, _):
+        await mail.receive("Hi", address=5, needs_person="why not")
+        await mail.receive("Hi", thread="t2", address=["fine"], needs_person="why not")
+        await settled(server, "pending", "sent")
+
+        async def shown():
+            return "TypeError" in ((await server.list_outbox())[0].error or "")
+
+        await eventually(shown)

@@ -210,3 +210,26 @@ async def test_warming_the_cache_sends_the_turns_own_prefix(tmp_path):
         await s.say("Hi")
     warming, turn = s.requests()
     assert (warming.instructions[0], warming.tools) == (turn.instructions[0], turn.tools)
+
+
+async def test_a_stream_that_just_stops_is_not_taken_for_a_whole_reply(tmp_path):
+    def chunk(text, finish):
+        choice = {"index": 0, "delta": {"content": text}, "finish_reason": finish}
+        head = {"id": "1", "created": 1, "model": "m", "object": "chat.completion.chunk"}
+        return head | {"type": "message", "choices": [choice]}
+
+    async with (
+        answering("/chat/completions", [[chunk("Hel", None)], [chunk("Hello", "stop")]], []) as url,
+        shop(tmp_path, server_options=at(url), output_mode=p.OutputMode.STREAM) as s,
+    ):
+        assert await s.say("Hi") == "Hello"
+
+
+async def test_a_bare_name_in_a_route_uses_the_servers_url(tmp_path):
+    seen = []
+    async with (
+        model_server(ScriptedModel("Hello"), seen) as url,
+        shop(tmp_path, server_options=at(url), models={"react": "small"}) as s,
+    ):
+        await s.say("Hi")
+    assert seen[0]["body"]["model"] == "small"

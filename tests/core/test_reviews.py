@@ -118,3 +118,29 @@ async def test_a_bad_selector_is_refused(tmp_path, selectors, cause):
     with pytest.raises(p.SetupError, match=cause):
         async with shop(tmp_path, models=dict.fromkeys(selectors, ScriptedModel())):
             pass
+
+
+async def test_text_that_comes_with_a_call_under_review_is_not_streamed(tmp_path):
+    updates = []
+
+    @p.tool(consequential=True)
+    async def refund() -> None: ...
+
+    steps = holds("refund"), ["I have refunded you. " * 9, call("refund")], fail("No."), "I cannot"
+    async with shop(tmp_path, *steps, output_mode=p.OutputMode.STREAM) as s:
+        s.hooks.on_message_updated.append(lambda context, text, error: updates.append(text))
+        await s.agent.create_guideline("Wants a refund", "Refund", tools=[refund])
+        assert await s.say("Refund me") == "I cannot"
+    assert updates == []
+
+
+async def test_a_follow_up_is_reviewed_like_a_reply_but_fires_no_handler(tmp_path):
+    fired = []
+    async with shop(tmp_path, "Pay up!", fail("Be kind."), "Any news?", PASS) as s:
+        await s.agent.create_guideline(
+            action="Be kind", trigger_message_review=True, on_matched=lambda *_: fired.append(1)
+        )
+        await s.server.start()
+        await s.session.follow_up("Nudge")
+        await s.ended(1)
+        assert (await s.replies(), fired) == (["Any news?"], [])

@@ -175,6 +175,9 @@ async def test_mistaken_declarations_name_their_cause(tmp_path):
             (s.agent.create_guideline("e", "f", signals="one"), "list of strings"),
             (s.agent.create_guideline("e", "f", tools=[print]), "add @p.tool"),
             (s.agent.create_guideline("e", "f", tools=[make_tool("same")]), "another tool"),
+            (s.agent.create_guideline("e", "f", tools=make_tool("one")), "takes a list"),
+            (s.agent.create_guideline("e", "f", labels=[p.Weight.LOW]), "list of strings"),
+            (s.agent.create_guideline("e", "f", trigger_effort="high"), "p.Effort"),
             (rule.entail(foreign), "not a rule of this agent"),
             (dependant.exclude(rule), "cycle"),
         ]:
@@ -263,3 +266,40 @@ async def test_one_prompt_section_can_be_replaced_and_the_judge_swapped(tmp_path
     [request] = s.model.requests
     assert request.text.startswith("You are a pirate.\n\nWrite your next message")
     assert "SAY AHOY" in request.text
+
+
+async def test_a_dependency_on_code_lapses_when_the_code_says_no(tmp_path):
+    answers = iter([True, False])
+    async with shop(tmp_path) as s:
+        login = await s.agent.create_observation(
+            "Logged in", evaluation_func=lambda *_: next(answers)
+        )
+        await s.agent.create_guideline(
+            "Asked", "Pay", tools=[make_tool("pay")], dependencies=[login]
+        )
+        await s.say("Hi")
+        assert s.offered() == {"pay"}
+        await s.say("Hi")
+        assert s.offered() == set()
+
+
+async def test_an_overridden_journey_takes_its_guidelines_tools_with_it(tmp_path):
+    async with shop(tmp_path, holds("fraud", "Refunds"), "OK") as s:
+        journey = await s.agent.create_journey("Refunds", conditions=["Wants money"])
+        await journey.create_guideline("Agreed", "Pay", tools=[make_tool("pay")])
+        await (await s.agent.create_observation("Signs of fraud")).prioritize_over(journey)
+        await s.say("Hi")
+    assert s.offered() == set()
+
+
+async def test_a_tool_result_can_bring_a_rule_into_play(tmp_path):
+    ran = []
+    steps = holds(), call("track"), call("replace"), holds("lost"), "Replaced"
+    async with shop(tmp_path, *steps) as s:
+        await s.agent.create_guideline("Asked", "Track", tools=[make_tool("track", ran)])
+        await s.agent.create_guideline(
+            "It is lost", "Replace", tools=[make_tool("replace", ran)], labels=["lost"]
+        )
+        assert await s.say("Where is it?") == "Replaced"
+    assert ran == ["track", "replace"]
+    assert "Tool track({}) returned" in s.requests("matching")[1].text

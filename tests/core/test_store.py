@@ -34,6 +34,14 @@ async def test_one_failing_operation_does_not_undo_those_committed_with_it(tmp_p
         assert [(await server.get_customer(str(n))).name for n in range(20)] == ["N"] * 20
 
 
+async def test_stores_can_be_created_side_by_side(tmp_path):
+    async def create(name):
+        async with serving(tmp_path / name, model="canned") as server:
+            return (await server.get_customer("guest")).name
+
+    assert await asyncio.gather(*map(create, "abcd")) == ["Guest"] * 4
+
+
 async def test_a_second_server_on_one_file_is_refused_with_the_reason(tmp_path):
     async with serving(tmp_path, model="canned"):
         with pytest.raises(p.StoreError, match="another process is using"):

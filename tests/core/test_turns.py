@@ -208,3 +208,16 @@ async def test_the_report_of_a_turn_outlives_a_restart(store):
     assert [request["route"] for request in report["requests"]] == ["react", "react"]
     assert report["usage"]["input_tokens"] == sum(r["input_tokens"] for r in report["requests"]) > 0
     assert report["timeline"][-1]["data"]["status"] == "ready"
+
+
+async def test_a_session_that_overflows_a_small_context_makes_room_and_carries_on(store):
+    def small_model(request):
+        if len(request.text) > 4000:
+            return p.ModelError("too long", too_long=True)
+        return "A summary" if request.route == "compaction" else "Noted"
+
+    async with shop(store, then=small_model) as s:
+        assert [await s.say(f"{n} " + "word " * 150) for n in range(8)] == ["Noted"] * 8
+        assert await s.say("word " * 2000) == p.Notices().failed
+        assert await s.say("Sorry, too much") == "Noted"
+    assert any("A summary" in request.text for request in s.requests())
