@@ -1,11 +1,13 @@
 import asyncio
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
 from contextlib import suppress
 
+import httpx
 import pytest
 
 from parlant_core.testing import ScriptedModel, call, eventually
@@ -71,6 +73,10 @@ async def test_on_a_terminal_you_write_your_own_mail(tmp_path, ending, code):
 
     try:
         await eventually(prompts, timeout=60)
+        url = re.search(r"is at \S*?(http://127.0.0.1:\d+)", screen.decode())[1]
+        async with httpx.AsyncClient(follow_redirects=True) as browser:
+            page = (await browser.get(url)).text
+        assert "Order 5567" in page and "Wholesale" in page and "Needs a person" in page
         os.write(ours, b"When are you open?\n")
         await eventually(lambda: prompts() == 2)
         os.write(ours, b"\n") if ending == "enter" else process.send_signal(signal.SIGINT)

@@ -12,6 +12,7 @@ from rich.text import Text
 import parlant_core as p
 from parlant_adapters.cli.demo.customers import text_of
 from parlant_adapters.cli.demo.mail_host import MailHost
+from parlant_adapters.cli.output import inert
 from parlant_adapters.email import new_text
 
 _PATIENCE_SECONDS = 300
@@ -84,9 +85,11 @@ class Desk:
 
     def _show_reply(self, reply: EmailMessage) -> None:
         title = Text(f"Replied to {reply['To']}")
-        panel = Panel(Text(text_of(reply)), title=title, title_align="left", border_style="green")
+        panel = Panel(
+            Text(inert(text_of(reply))), title=title, title_align="left", border_style="green"
+        )
         self._console.print(Padding(panel, (0, 0, 0, 4)))
 
     def _show_outcome(self, outcome: str, reason: str) -> None:
-        line = Text.assemble((f"{outcome}: ", "bold yellow"), reason)
+        line = Text.assemble((f"{outcome}: ", "bold yellow"), inert(reason))
         self._console.print(Padding(line, (0, 0, 0, 4), expand=False))

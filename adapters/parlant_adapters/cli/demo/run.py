@@ -45,13 +45,13 @@ async def run_demo() -> bool:
             await server.connected(channel)
             _introduce(console, host, model)
             try:
-                await _play(console, Desk(console, host, server))
+                await _play(console, Desk(console, host, server), str(server.url))
             except ModelTrouble as trouble:
                 console.print(f"\n[red]{trouble}[/] PARLANT_MODEL=canned runs the demo without it.")
                 return False
             finally:
                 await server.stop()
-    console.print("\nTo answer a real mailbox, see docs/email.md and examples/email_inbox.py.")
+    console.print("\nTo answer a real mailbox, run [bold]parlant-channels init[/] in a new folder.")
     return True
 
 
@@ -90,13 +90,15 @@ def _introduce(console: Console, host: MailHost, model: str | None) -> None:
         )
 
 
-async def _play(console: Console, desk: Desk) -> None:
+async def _play(console: Console, desk: Desk, url: str) -> None:
     reply = await desk.receive(customers.question(), "A question")
     await desk.receive(customers.follow_up(reply), "A follow-up that quotes the reply")
     await desk.receive(customers.out_of_office(), "An out-of-office notice")
     await desk.receive(customers.proposal(), "Something for a person")
     await desk.receive(customers.forgery(), "A forged sender")
     if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        console.print(f"\n[bold]The console[/] is at {url} until the demo ends.")
+        console.print("These conversations are in it. Noor's needs a person: reply to it there.")
         await _let_user_write(console, desk)
 
 

@@ -1,0 +1,57 @@
+"""The variables as the user wrote them, for finding the slips that settings pass over."""
+
+import os
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+
+from dotenv.parser import Binding, parse_stream
+
+from parlant_core import SetupError
+from parlant_core.settings import Settings
+
+
+def env_file() -> list[Binding]:
+    if not (path := Path(".env")).is_file():
+        return []
+    try:
+        with path.open(encoding="utf-8-sig") as stream:
+            return list(parse_stream(stream))
+    except UnicodeDecodeError:
+        raise SetupError(".env is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise SetupError(f".env cannot be read: {error.strerror}.") from None
+
+
+def written() -> dict[str, str]:
+    """Every variable in `.env`, empty ones too, under those of the environment."""
+    in_file = {line.key.upper(): line.value or "" for line in env_file() if line.key}
+    return in_file | {name.upper(): value for name, value in os.environ.items() if value}
+
+
+def unreadable_lines() -> Iterator[str]:
+    for line in env_file():
+        if line.error or (line.key and line.value is None):
+            text = line.original.string
+            number = line.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+            yield f"Line {number} of .env is ignored. Write it as NAME=value or NAME='value'."
+
+
+def surprises() -> Iterator[str]:
+    """Call it once the channels are imported, since it knows only the settings that are."""
+    known = {
+        f"{group.model_config.get('env_prefix', '')}{field}".upper()
+        for group in Settings.__subclasses__()
+        for field in group.model_fields
+    }
+    seen = set()
+    for line in env_file():
+        name = (line.key or "").upper()
+        if name and name in seen:
+            yield f".env has {name} more than once, and only the last counts."
+        seen.add(name)
+        if name not in known:
+            for meant in get_close_matches(name, known, 1, cutoff=0.85):
+                yield f".env has {name}, which is not a setting. Did you mean {meant}?"
+        elif line.value and os.environ.get(name, "") not in ("", line.value):
+            yield f"{name} is also set in the environment, which wins over .env."
