@@ -165,6 +165,22 @@ async def test_what_was_an_aside_stays_one_when_history_is_read_again(slack, run
         assert await bot.messages("human_agent") == []
 
 
+async def test_an_aside_stays_one_when_a_question_arrives_during_the_reading(slack, run):
+    async with run():
+        pass
+    root = slack.write("Lunch?")
+    slack.write("An aside", thread=root)
+    reading = slack.hold("conversations.replies")
+    async with run() as bot:
+        await eventually(lambda: slack.calls["conversations.replies"])
+        slack.hold("conversations.replies").set()
+        question = await slack.mention("Now a question", thread=root)
+        slack.messages[GENERAL].remove(question)  # The held answer dates from before it.
+        slack.write("The end of the reading", user=BOB, channel=ANN_DM)
+        reading.set()
+        assert await bot.heard(2) == ["Now a question", "The end of the reading"]
+
+
 async def test_an_event_lost_on_its_way_over_http_is_found_in_time(slack, run, monkeypatch):
     monkeypatch.setattr(catch_up, "ROUTINE_SECONDS", 0.1)
     async with run(http=True) as bot:

@@ -8,6 +8,7 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
+from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -31,6 +32,9 @@ ROUTINE_SECONDS = 600
 HISTORY_LAG_SECONDS = 2
 """How long a message may take to appear in history."""
 _FILL_SECONDS = 10
+
+_Joined = defaultdict[str, dict[str, Decimal]]
+"""By thread, the time of each person's first stored message."""
 
 
 @dataclass
@@ -56,6 +60,8 @@ class CatchUp:
         """All is read up to `since`, except the channels that are `behind`."""
         self._bookmarks = Bookmarks(inbox)
         self._gap = _Gap()
+        self._live: defaultdict[str, list[Message]] = defaultdict(list)
+        """By thread, what has arrived since the reading began, and so may be missing from it."""
         self._has_listened = False
         self._due = asyncio.Event()
 
@@ -96,6 +102,7 @@ class CatchUp:
         self._gap = _Gap(time.monotonic() + HISTORY_LAG_SECONDS if self._has_listened else 0)
 
     async def _sweep(self, gap: _Gap) -> bool:
+        self._live.clear()
         await gap.wait_for_history()
         started = Decimal(f"{time.time() - CLOCK_SKEW_SECONDS:.6f}")
         history = History(self._api, patience=ROUTINE_SECONDS)
@@ -157,19 +164,27 @@ class CatchUp:
     async def _fill_gap_before(self, live: Message) -> None:
         """Store what the thread said during a gap ahead of a live message. Runs in its lane."""
         gap, thread, flat = self._gap, self._intake.thread_of(live), self._intake.is_flat(live)
+        self._live[thread].append(live)
         if not gap.is_open or gap.read & {live.channel, thread} or not (flat or live.is_reply):
             return
-        await gap.wait_for_history()
         history, since = History(self._api, _FILL_SECONDS), self._since(live.channel)
+
+        def read() -> Awaitable[list[Json]]:
+            if flat:
+                return history.channel(live.channel, since)
+            return history.thread(live.channel, live.root)
+
         try:
             async with asyncio.timeout(_FILL_SECONDS):
-                if flat:
-                    entries = await history.channel(live.channel, since)
-                else:
-                    entries = await history.thread(live.channel, live.root)
+                may_lag = time.monotonic() < gap.readable_at
+                entries = await read()
+                # History that shows this message shows the earlier ones too.
+                if may_lag and all(entry["ts"] != live.ts for entry in entries):
+                    await gap.wait_for_history()
+                    may_lag, entries = False, await read()
             await self._replay(entries, since, before=live)
             # A retried event can come from inside the gap, with more that was missed behind it.
-            if any(is_from_person(e) and Decimal(e["ts"]) > live.time for e in entries):
+            if may_lag or any(is_from_person(e) and Decimal(e["ts"]) > live.time for e in entries):
                 return
         except StoreError:
             raise
@@ -185,32 +200,33 @@ class CatchUp:
         messages = sorted(filter(None, screened), key=lambda message: message.time)
         if not any(message.time > since for message in messages):
             return
-        joined: defaultdict[str, dict[str, Decimal]] = defaultdict(dict)
-
-        async def note_if_stored(message: Message) -> bool:
-            if stored := await self._inbox.has_seen(self._intake.id_of(message)):
-                times = joined[self._intake.thread_of(message)]
-                times[message.user] = min(message.time, times.get(message.user, message.time))
-            return stored
-
-        unseen = [message for message in messages if not await note_if_stored(message)]
+        joined: _Joined = defaultdict(dict)
+        unseen = [message for message in messages if not await self._note_stored(message, joined)]
         for message in unseen:
             if message.time <= since or (before and message.time >= before.time):
                 continue
-            times = joined[self._intake.thread_of(message)]
             if before:
-                await self._intake.take(message, times)
+                await self._intake.take(message, joined[self._intake.thread_of(message)])
             else:
-                await self._take_in_lane(message, times)
-            await note_if_stored(message)
+                await self._take_in_lane(message, joined)
+            await self._note_stored(message, joined)
 
-    async def _take_in_lane(self, message: Message, joined: dict[str, Decimal]) -> None:
+    async def _take_in_lane(self, message: Message, joined: _Joined) -> None:
+        thread = self._intake.thread_of(message)
         try:
             async with self.arrivals.lane(message):
-                await self._intake.take(message, joined)
+                for live in self._live.get(thread, ()):
+                    await self._note_stored(live, joined)
+                await self._intake.take(message, joined[thread])
         except Exception:
             # Arrivals logs the error, keeps the message on disk and tries again.
             await self.arrivals.add(message)
+
+    async def _note_stored(self, message: Message, joined: _Joined) -> bool:
+        if stored := await self._inbox.has_seen(self._intake.id_of(message)):
+            times = joined[self._intake.thread_of(message)]
+            times[message.user] = min(message.time, times.get(message.user, message.time))
+        return stored
 
     def _since(self, channel: str) -> Decimal:
         return Decimal(self._cursor["behind"].get(channel, self._cursor["since"]))
