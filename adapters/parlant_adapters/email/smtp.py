@@ -58,7 +58,10 @@ class Submitter:
                 await client.data(mail.raw, timeout=60)
             except aiosmtplib.SMTPDataError as refusal:
                 raise self._meaning(refusal) from None
-            await _quit(client)
+            # No wait for the answer: until this returns, a crash would have the mail sent again.
+            with suppress(SMTPException):
+                if client.protocol:
+                    client.protocol.write(b"QUIT\r\n")
 
     def _client(self) -> SMTP:
         server = self._account.smtp
