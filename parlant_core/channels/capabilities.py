@@ -117,7 +117,7 @@ class FindsSent(Protocol):
 
 @runtime_checkable
 class Rereads(Protocol):
-    async def reread(self, address: Address) -> InboundMessage:
+    async def reread(self, address: Address, inbox: Inbox) -> InboundMessage:
         """Fetch a skipped message that a person wants answered. `Conflict` says why not."""
 
 

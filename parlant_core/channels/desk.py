@@ -7,6 +7,7 @@ from dataclasses import replace
 from mapping_store import Database, approvals, inbound, outbox, posting
 from mapping_store.common import Row
 from parlant_core.channels.capabilities import Rereads
+from parlant_core.channels.inbox import oversize
 from parlant_core.channels.records import ChannelHealth, OutboxEntry, SkippedMessage, WaitingCall
 from parlant_core.channels.switchboard import Switchboard
 from parlant_core.errors import Conflict
@@ -35,12 +36,11 @@ class ChannelDesk:
         if row.session_id:
             await self._database.run(posting.update_session, row.session_id, mode="auto")
         elif channel := self._rereader(row):
-            message = await channel.reread(row.address)
+            inbox = self._switchboard.inboxes[row.channel]
+            message = await channel.reread(row.address, inbox)
             again = replace(message, id=f"anyway:{row.message_id}", needs_person=None)
-            if (
-                await self._switchboard.inboxes[row.channel].accept(again)
-                == inbound.Outcome.SKIPPED
-            ):
+            # Accepting an oversized message would list it as skipped a second time.
+            if oversize(again) or await inbox.accept(again) == inbound.Outcome.SKIPPED:
                 raise Conflict("the message is past a limit, so a person has to answer it")
         else:
             raise Conflict(f"the channel {row.channel} cannot fetch the message again")

@@ -64,7 +64,7 @@ async def test_one_customers_flood_does_not_starve_another(store):
 
 async def test_a_skipped_message_can_be_answered_anyway(store):
     class Rereading(Flagging):
-        async def reread(self, address):
+        async def reread(self, address, inbox):
             return p.InboundMessage(id="x", thread="t9", author=p.Author("form"), text=address)
 
     async with desk(store, mail := Rereading()) as (server, model):

@@ -60,7 +60,7 @@ async def test_what_cannot_be_answered_says_why_and_stays_listed(start, message,
         skipped = await skip(desk, message)
         with pytest.raises(p.Conflict, match=reason):
             await desk.server.answer_anyway(skipped.id)
-        assert skipped in await desk.server.list_skipped()
+        assert await desk.server.list_skipped() == [skipped]
         assert await desk.everyone_answered() == []
 
 

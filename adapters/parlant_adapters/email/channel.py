@@ -24,7 +24,7 @@ from parlant_adapters.email.settings import arguments_from_env
 from parlant_adapters.email.smtp import Submitter
 from parlant_adapters.email.triage import SetAside
 from parlant_adapters.email.watcher import Watcher
-from parlant_core import Conflict, SetupError
+from parlant_core import SetupError
 from parlant_core.channels import (
     Address,
     Destination,
@@ -136,7 +136,6 @@ class EmailChannel:
             max_bytes=max_mail_bytes,
         )
         self._max_mail_bytes = max_mail_bytes
-        self._inbox: Inbox | None = None
         self._introduced = False
 
     @classmethod
@@ -152,7 +151,6 @@ class EmailChannel:
         return Destination(self.name, Route(to=_one_address(address, "The handoff destination")))
 
     async def listen(self, inbox: Inbox) -> None:
-        self._inbox = inbox
         try:
             await self._introduce()
             await self._watcher.run(inbox)
@@ -193,10 +191,8 @@ class EmailChannel:
             except Refused as refusal:
                 raise Rejected(f"the server would not flag the mail: {refusal}") from None
 
-    async def reread(self, address: Address) -> InboundMessage:
+    async def reread(self, address: Address, inbox: Inbox) -> InboundMessage:
         """A skipped mail as a message. If it failed authentication, its sender is unverified."""
-        if not (inbox := self._inbox):
-            raise Conflict("another process reads this mailbox; try again on that one")
         letter, received = await rereading.reread(
             self._received, address, self._policy, self._max_mail_bytes
         )
