@@ -17,7 +17,6 @@ import sys
 import tempfile
 import time
 import uuid
-from pathlib import Path
 
 import httpx
 from sqlalchemy import insert, select
@@ -92,8 +91,8 @@ def lengthen(connection, template, id):
     sessions.write(connection, id, {"next_offset": rows[-1]["offset"] + 1})
 
 
-async def fill(folder, url, count):
-    async with serving(folder, model=ScriptedModel(then="OK"), database_url=url) as server:
+async def fill(url, count):
+    async with serving(url, model=ScriptedModel(then="OK")) as server:
         channel = Flagging()
         await server.add_channel(channel, agent=await server.create_agent("Support"))
         await server.start()
@@ -137,7 +136,7 @@ async def search_to_the_end(http, server, address):
     return time.perf_counter() - started, waits
 
 
-async def measure(folder, url, ids):
+async def measure(url, ids):
     middle = time.time() - 150 * len(ids)
     some = random.Random(1).choices(ids[1:], k=RUNS)
     cases = {
@@ -152,15 +151,17 @@ async def measure(folder, url, ids):
         f"conversation of {LONG_CONVERSATION:,} messages": [f"/console/conversations/{ids[0]}"],
         "undelivered": ["/console/deliveries"],
     }
-    async with serving(folder, model=ScriptedModel(), database_url=url) as server:
+    async with serving(url, model=ScriptedModel()) as server:
         await server.create_agent("Support")
         await server.start()
         async with httpx.AsyncClient(base_url=server.url, trust_env=False) as http:
-            print(f"{'page':34} {'first ms':>9} {'median ms':>10} {'p95 ms':>8}")
+            print(f"{'page':34} {'first ms':>9} {'median ms':>10} {'p95 ms':>8} {'CPU ms':>8}")
             for name, addresses in cases.items():
+                started = time.process_time()
                 times = [(await timed(http, addresses[n % len(addresses)]))[0] for n in range(RUNS)]
                 median, p95 = statistics.median(times), statistics.quantiles(times[1:], n=20)[-1]
-                print(f"{name:34} {times[0]:9.1f} {median:10.1f} {p95:8.1f}")
+                cpu = (time.process_time() - started) * 1000 / RUNS
+                print(f"{name:34} {times[0]:9.1f} {median:10.1f} {p95:8.1f} {cpu:8.1f}")
             for query in ("q=zeppelin", "label=vip"):
                 seconds, waits = await search_to_the_end(http, server, f"/console/?{query}")
                 print(
@@ -173,7 +174,7 @@ async def main(count, url):
     with tempfile.TemporaryDirectory() as name:
         url = url or f"sqlite:///{name}/parlant.db"
         print(f"Storing {count:,} sessions")
-        await measure(Path(name), url, await fill(Path(name), url, count))
+        await measure(url, await fill(url, count))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from sqlalchemy import (
     String,
     bindparam,
     cast,
-    exists,
     func,
     or_,
     select,
@@ -113,13 +112,14 @@ def _mentions(word: str) -> Condition:
     return or_(
         _contains(_sessions.c.title, word),
         _contains(_sessions.c.customer_id, word),
-        exists().where(
-            _customers.c.id == _sessions.c.customer_id, _contains(_customers.c.name, word)
-        ),
-        exists().where(
-            _events.c.session_id == _sessions.c.id, is_message, _contains(message_text, word)
-        ),
+        _any_row(_customers.c.id == _sessions.c.customer_id, _contains(_customers.c.name, word)),
+        _any_row(_events.c.session_id == _sessions.c.id, is_message, _contains(message_text, word)),
     )
+
+
+def _any_row(*conditions: Condition) -> Condition:
+    """Not EXISTS, which PostgreSQL may answer by reading the whole table into a hash."""
+    return select(1).where(*conditions).limit(1).scalar_subquery().is_not(None)
 
 
 def _contains(text: ColumnElement[Any], word: str) -> Condition:

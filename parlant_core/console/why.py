@@ -30,6 +30,7 @@ async def show(visit: Visit) -> Response:
     agent = agents.get(session.agent_id)
     steps = sorted(_steps(report), key=lambda step: step.time)
     rules = _rules(report)
+    events = await backend.sessions.list_events(session.id, trace_id=report["trace_id"])
     return await listing.page(
         visit,
         "why.html",
@@ -38,6 +39,7 @@ async def show(visit: Visit) -> Response:
         back=conversation.address(session.id),
         report=report,
         steps=steps,
+        edited=any(event.metadata.get("edited") for event in events),
         held=[rule for rule in rules if rule.get("holds")],
         others=[rule for rule in rules if not rule.get("holds")],
         declared=agent.rulebook.rules if agent else {},

@@ -26,6 +26,8 @@ async def test_an_edited_draft_goes_out_and_shows_as_edited(start):
         assert await visitor.channel.got(1) == ["Monday."]
         page = await visitor.sees(here, "Sent")
         assert page.texts(".agent .bubble") == ["Monday."] and "Edited" in page.text(".agent")
+        why = await visitor.open(page.link("Why did it say that?"))
+        assert "as a person edited it Monday." in why.text(".timeline")
 
 
 async def test_a_discarded_draft_shows_as_not_sent(start):

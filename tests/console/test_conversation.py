@@ -103,6 +103,17 @@ async def test_why_tells_the_turn_in_order_with_its_rule_and_tool_call(start):
     assert why.texts(".rules b") == ["They ask about an order"]
 
 
+async def test_why_lists_the_rules_that_held_as_they_were_worded_then(start):
+    async with start() as visitor:
+        agent = await visitor.server.get_agent("support")
+        rule = await agent.create_guideline("They are a VIP", "Be quick", labels=["vip"])
+        address = (await visitor.sees(await visitor.conversation(), "Sent")).link("Why did")
+        held = (await visitor.open(address)).texts(".rules li")[0]
+        assert held == "They are a VIP Be quick Reason: they named an order Holds"
+        rule.condition = "They are new"
+        assert (await visitor.open(address)).texts(".rules b")[0] == "They are a VIP"
+
+
 async def test_why_names_the_cause_of_a_failed_turn(start):
     async with start(ModelError("the quota is used up", retryable=False)) as visitor:
         page = await visitor.sees(await visitor.conversation(), "Handed to a person")
