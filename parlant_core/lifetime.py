@@ -1,51 +1,72 @@
-"""What a long-running process needs: somewhere for its log to go, and a way to be stopped."""
+"""What every kind of server does between the start of its block and its end."""
 
 import asyncio
-import json
-import logging
 import signal
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from contextlib import AsyncExitStack, contextmanager
+from types import TracebackType
 
-from parlant_core import current
-from parlant_core.settings import LogSettings
+from parlant_core.channels.contract import Channel
+from parlant_core.channels.switchboard import Switchboard
+from parlant_core.errors import SetupError
 
-
-class _Formatter(logging.Formatter):
-    """Adds the ids of the turn in which a line was logged."""
-
-    def __init__(self, *, as_json: bool) -> None:
-        super().__init__()
-        self._as_json = as_json
-
-    def format(self, record: logging.LogRecord) -> str:
-        turn, message = current.turn.get(), super().format(record)
-        ids = {"trace_id": turn.tracer.trace_id, "session_id": turn.session.id} if turn else {}
-        if self._as_json:
-            time = datetime.fromtimestamp(record.created, UTC).isoformat()
-            line = {"time": time, "level": record.levelname, "logger": record.name}
-            return json.dumps(line | {"message": message} | ids)
-        trace = f" [{ids['trace_id']}]" if ids else ""
-        return f"{self.formatTime(record)} {record.levelname}{trace} {message}"
+GRACE_SECONDS = 10
 
 
-def log_to_stderr() -> None:
-    """Unless the program has set up logging itself."""
-    formatter = _Formatter(as_json=LogSettings.load().log_format == "json")
-    for name in ("parlant_core", "parlant_adapters", "mapping_store"):
-        logger = logging.getLogger(name)
-        if not logger.hasHandlers():
-            handler = logging.StreamHandler()
-            handler.setFormatter(formatter)
-            logger.addHandler(handler)
-        if logger.level == logging.NOTSET:
-            logger.setLevel(min(logging.INFO, logging.getLogger().level or logging.INFO))
+class Lifetime(ABC):
+    _switchboard: Switchboard
+
+    def __init__(self) -> None:
+        self._resources = AsyncExitStack()
+        self._stopping = asyncio.Event()
+        self._fatal: SetupError | None = None
+        self._starting = asyncio.Lock()
+        self._started = False
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        async with self._resources:
+            if error is None and not self._stopping.is_set():
+                await self.start()
+                with _set_on_signal(self._stopping):
+                    await self._stopping.wait()
+        if self._fatal and error is None:
+            raise self._fatal
+
+    async def start(self) -> None:
+        """Open the port and the channels now, for a program that goes on inside the block."""
+        async with self._starting:
+            if not self._started:
+                self._started = True
+                await self._open()
+
+    async def stop(self) -> None:
+        """Shut down as soon as the block is left."""
+        self._stopping.set()
+
+    async def connected(self, channel: Channel) -> None:
+        """Start if need be, and wait until a channel reports that it is listening."""
+        await self.start()
+        await self._switchboard.connected(channel.name, self._stopping)
+        if self._fatal:
+            raise self._fatal
+
+    @abstractmethod
+    async def _open(self) -> None: ...
+
+    def _stop_with(self, error: SetupError) -> None:
+        self._fatal = self._fatal or error
+        self._stopping.set()
 
 
 @contextmanager
-def set_on_signal(event: asyncio.Event) -> Iterator[None]:
+def _set_on_signal(event: asyncio.Event) -> Iterator[None]:
     """Set the event on SIGINT or SIGTERM. Only the main thread can hear them."""
     loop = asyncio.get_running_loop()
     is_main = threading.current_thread() is threading.main_thread()

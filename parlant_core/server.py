@@ -5,8 +5,6 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from mapping_store import Database, customers, posting
@@ -45,8 +43,9 @@ from parlant_core.engine.tool_runner import ToolRunner
 from parlant_core.engine.warming import warm_cache
 from parlant_core.errors import SetupError
 from parlant_core.housekeeping import keep_house
-from parlant_core.lifetime import log_to_stderr, set_on_signal
+from parlant_core.lifetime import GRACE_SECONDS, Lifetime
 from parlant_core.link import ChannelOutlet
+from parlant_core.logs import log_to_stderr
 from parlant_core.metrics import Metrics
 from parlant_core.models.routing import ModelChoice, ModelFactory, main_model
 from parlant_core.notices import Notices
@@ -61,10 +60,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_GRACE_SECONDS = 10
 
-
-class Server(Directory):
+class Server(Directory, Lifetime):
     """The `async with` block configures. Leaving it serves until SIGINT, SIGTERM or `stop`."""
 
     current = Current("server")
@@ -95,17 +92,15 @@ class Server(Directory):
             retention_days=retention_days,
         )
         database = Database(self._settings.database_url.get_secret_value(), lease_seconds)
-        super().__init__(database, Switchboard(database, self._stop_with), self._warm_cache)
+        Lifetime.__init__(self)
+        Directory.__init__(self, database, Switchboard(database, self._stop_with), self._warm_cache)
         self._model = model
         self._models = dict(models or {})
         self._embedder = embedder or LocalEmbedder()
         self._initialize_container = initialize_container
-        self._resources = AsyncExitStack()
         self._model_factory = ModelFactory(
             self._resources, self._settings.model_url, self._settings.model_api_key
         )
-        self._stopping = asyncio.Event()
-        self._fatal: SetupError | None = None
         self._metrics = Metrics()
 
         self.url: str | None = None
@@ -146,24 +141,7 @@ class Server(Directory):
             raise
         return self
 
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
-        async with self._resources:
-            if error is None and not self._stopping.is_set():
-                with set_on_signal(self._stopping):
-                    await self.start()
-                    await self._stopping.wait()
-        if self._fatal and error is None:
-            raise self._fatal
-
-    async def start(self) -> None:
-        """Open the port and the channels now, for a program that goes on inside the block."""
-        if self.url:
-            return
+    async def _open(self) -> None:
         for agent in self._agents.values():
             if catalogue(agent).searchable:
                 await agent.rulebook.index()
@@ -182,8 +160,8 @@ class Server(Directory):
         # These unwind in reverse. The port outlives running tools, which may be calling it.
         self._resources.push_async_callback(listener.stop)
         self._resources.callback(sessions.end_waits)
-        self._resources.push_async_callback(switchboard.stop, _GRACE_SECONDS)
-        self._resources.push_async_callback(self._scheduler.stop, _GRACE_SECONDS)
+        self._resources.push_async_callback(switchboard.stop, GRACE_SECONDS)
+        self._resources.push_async_callback(self._scheduler.stop, GRACE_SECONDS)
         await listener.start()
         if url_file := self._database.url_file:
             url_file.touch(mode=0o600)
@@ -192,10 +170,6 @@ class Server(Directory):
         await self._scheduler.start()
         self._scheduler.in_background(keep_house(self._database, self._settings.retention_days))
         logger.info("Serving at %s", self.url)
-
-    async def stop(self) -> None:
-        """Have the server shut down as soon as its block is left."""
-        self._stopping.set()
 
     async def create_agent(
         self,
@@ -259,25 +233,14 @@ class Server(Directory):
         `handoff_to` is where the team hears of conversations that need a person.
         In `draft_mode`, replies and consequential tool calls wait for a person's approval.
         """
-        if self.url:
+        if self._started:
             raise SetupError("add channels before the server starts")
         binding = Binding(channel, agent.id, agent.notices, handoff_to, draft_mode=draft_mode)
         self._switchboard.add(binding, identify)
 
-    async def connected(self, channel: Channel) -> None:
-        """Start the server if need be, and wait until a channel reports that it is listening."""
-        await self.start()
-        await self._switchboard.connected(channel.name, self._stopping)
-        if self._fatal:
-            raise self._fatal
-
     async def metrics(self) -> bytes:
         """In Prometheus's text format."""
         return await self._metrics.render(self._database, await self.channel_health())
-
-    def _stop_with(self, error: SetupError) -> None:
-        self._fatal = self._fatal or error
-        self._stopping.set()
 
     def _warm_cache(self, session: Row) -> None:
         if self._agents[session.agent_id].warm_cache:

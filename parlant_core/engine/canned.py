@@ -25,7 +25,9 @@ def judge(rules: Sequence[Rule], messages: Sequence[str]) -> dict[Rule, RuleEval
     examples = {rule: [_words(text) for text in (rule.subject, *rule.signals)] for rule in rules}
     held = {}
     for message in messages:
-        fits = [_best(examples, _words(clause)) for clause in _CLAUSE_END.split(message)]
+        # Filler counts only in a message that has nothing else, such as "Hello".
+        clauses = [*filter(None, map(_telling, _CLAUSE_END.split(message)))] or [_words(message)]
+        fits = [_best(examples, clause) for clause in clauses]
         if not any(fits):
             return {}
         for rule in filter(None, fits):
@@ -52,5 +54,14 @@ def _overlap(one: set[str], other: set[str]) -> float:
 
 
 def _words(text: str) -> set[str]:
-    words = set(re.findall(r"[^\W\d_]+", text.casefold())) - _FILLER
-    return {re.sub(r"(?<=\w{3})(?:ing|ed|es|s|e)$", "", word) for word in words}
+    return _telling(text) or _all_words(text)
+
+
+def _telling(text: str) -> set[str]:
+    return {
+        re.sub(r"(?<=\w{3})(?:ing|ed|es|s|e)$", "", word) for word in _all_words(text) - _FILLER
+    }
+
+
+def _all_words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", text.casefold()))

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from mapping_store import Database
@@ -16,8 +14,9 @@ from parlant_core.channels.inbox import Identify
 from parlant_core.channels.switchboard import Switchboard
 from parlant_core.errors import SetupError
 from parlant_core.housekeeping import keep_house
-from parlant_core.lifetime import log_to_stderr, set_on_signal
+from parlant_core.lifetime import GRACE_SECONDS, Lifetime
 from parlant_core.link import ChannelOutlet
+from parlant_core.logs import log_to_stderr
 from parlant_core.notices import Notices
 from parlant_core.remote.settings import AdminKey, RemoteSettings
 from parlant_core.tasks import Tasks
@@ -27,11 +26,10 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_GRACE_SECONDS = 10
 _CHECK_SECONDS = 5
 
 
-class RemoteServer(ChannelDesk):
+class RemoteServer(ChannelDesk, Lifetime):
     """The `async with` block configures. Leaving it relays until SIGINT, SIGTERM or `stop`."""
 
     def __init__(
@@ -52,12 +50,9 @@ class RemoteServer(ChannelDesk):
         self._key = AdminKey.load(admin_api_key=admin_api_key or None).admin_api_key
         self._stall_seconds = stall_seconds
         database = Database(self._settings.database_url.get_secret_value())
-        super().__init__(database, Switchboard(database, self._stop_with))
+        Lifetime.__init__(self)
+        ChannelDesk.__init__(self, database, Switchboard(database, self._stop_with))
         self._answering_unverified: set[str] = set()
-        self._resources = AsyncExitStack()
-        self._stopping = asyncio.Event()
-        self._fatal: SetupError | None = None
-        self._started = False
         self.url: str | None = None
         """Where the channels' HTTP routes listen, if there are any."""
 
@@ -66,20 +61,6 @@ class RemoteServer(ChannelDesk):
         await self._database.open()
         self._resources.push_async_callback(self._database.close)
         return self
-
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
-        async with self._resources:
-            if error is None and not self._stopping.is_set():
-                with set_on_signal(self._stopping):
-                    await self.start()
-                    await self._stopping.wait()
-        if self._fatal and error is None:
-            raise self._fatal
 
     async def add_channel(
         self,
@@ -102,11 +83,7 @@ class RemoteServer(ChannelDesk):
         if answer_unverified:
             self._answering_unverified.add(channel.name)
 
-    async def start(self) -> None:
-        """Open the channels now, for a program that goes on inside the block."""
-        if self._started:
-            return
-        self._started = True
+    async def _open(self) -> None:
         # Most programs that import us never relay, and need not load an HTTP client for it.
         from parlant_core.remote.client import Client
         from parlant_core.remote.relay import Relay
@@ -134,23 +111,13 @@ class RemoteServer(ChannelDesk):
         relay = Relay(database, client, switchboard, routes)
         if switchboard.http_channels():
             await self._listen()
-        self._resources.push_async_callback(switchboard.stop, _GRACE_SECONDS)
+        self._resources.push_async_callback(switchboard.stop, GRACE_SECONDS)
         self._resources.push_async_callback(relay.stop)
         await relay.start()
         await switchboard.start()
         chores = Tasks()
         self._resources.push_async_callback(chores.stop)
         chores.start(keep_house(database, self._settings.retention_days))
-
-    async def stop(self) -> None:
-        """Shut down as soon as the block is left."""
-        self._stopping.set()
-
-    async def connected(self, channel: Channel) -> None:
-        """Wait until a started channel reports that it is listening."""
-        await self._switchboard.connected(channel.name, self._stopping)
-        if self._fatal:
-            raise self._fatal
 
     async def _check(self, client: Client) -> None:
         """A wrong key or agent stops us now. A server that is down does not."""
@@ -182,7 +149,3 @@ class RemoteServer(ChannelDesk):
         self._resources.push_async_callback(listener.stop)
         await listener.start()
         logger.info("Channel routes are served at %s", self.url)
-
-    def _stop_with(self, error: SetupError) -> None:
-        self._fatal = self._fatal or error
-        self._stopping.set()

@@ -1,6 +1,7 @@
 """A program as users write one, in a process of its own."""
 
 import asyncio
+import json
 import os
 import signal
 import sys
@@ -19,6 +20,7 @@ import parlant_core as p
 async def refund(context: p.ToolContext, order: str) -> p.ToolResult:
     with open("refunds", "a") as ledger:
         print(order, file=ledger)
+    p.Server.current.logger.info("Refunding")
     await asyncio.sleep(600 if order == "slow" else 0.5)
     return p.ToolResult(data="refunded")
 
@@ -34,6 +36,7 @@ asyncio.run(main())
 @asynccontextmanager
 async def program(folder, model_url):
     settings = {"PARLANT_PORT": "0", "PARLANT_MODEL": "m", "PARLANT_MODEL_URL": model_url}
+    settings["PARLANT_LOG_FORMAT"] = "json"
     process = await asyncio.create_subprocess_exec(
         sys.executable,
         "-c",
@@ -43,7 +46,7 @@ async def program(folder, model_url):
         stderr=asyncio.subprocess.PIPE,
     )
     try:
-        line = (await process.stderr.readline()).decode()
+        line = json.loads(await process.stderr.readline())["message"]
         async with httpx.AsyncClient(
             base_url=line.partition("Serving at ")[2].strip(), trust_env=False
         ) as client:
@@ -65,7 +68,7 @@ async def test_a_tool_call_is_finished_on_sigterm_and_never_repeated_after_a_kil
             await client.post(
                 feed, json={"kind": "message", "source": "customer", "message": "Both"}
             )
-            await eventually(ledger.exists)
+            logged = json.loads(await process.stderr.readline())
             process.send_signal(signal.SIGTERM)
             assert await process.wait() == 0
         async with program(tmp_path, url):
@@ -75,6 +78,7 @@ async def test_a_tool_call_is_finished_on_sigterm_and_never_repeated_after_a_kil
                 await client.get(feed, params={"kinds": "message", "source": "ai_agent"})
             ).json()
     assert reply["data"]["message"] == "One is done; I must check the other."
+    assert (logged["message"], logged["trace_id"]) == ("Refunding", reply["trace_id"])
     assert ledger.read_text().split() == ["quick", "slow"]
     finished, interrupted = [m.text for m in model.requests[2].messages if m.role == "tool"]
     assert finished == '"refunded"'

@@ -56,7 +56,8 @@ async def test_strict_mode_falls_back_to_fixed_words(tmp_path, answer):
             "It is on its way.\n\nRefunds take five days.",
         ),
         ("I want to cancel my order", None),
-        ("Do you sell gift cards?", None),
+        ("Hello, do you sell gift cards?", None),
+        ("Hello!", "Welcome."),
     ],
 )
 async def test_the_canned_model_answers_a_clear_fit_and_hands_off_the_rest(
@@ -71,6 +72,9 @@ async def test_the_canned_model_answers_a_clear_fit_and_hands_off_the_rest(
             "Explain",
             signals=["I want a refund"],
             canned_responses=["Refunds take five days."],
+        )
+        await s.agent.create_guideline(
+            "A greeting", signals=["Hello"], canned_responses=["Welcome."]
         )
         assert await s.say(message) == (reply or p.Notices().handed_off)
         assert (await s.stored_session()).mode == ("auto" if reply else "manual")
