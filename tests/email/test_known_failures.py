@@ -146,16 +146,16 @@ async def test_14_the_cursor_does_not_pass_a_mail_that_failed_to_be_stored(start
 
 
 async def test_15_reconnecting_leaks_no_connection_and_multiplies_no_reply(start, host, caplog):
-    def fail_one_fetch(due, data):
-        if due and b"OK UID FETCH" in data and due.pop():
-            return data.replace(b"OK UID FETCH", b"NO [UNAVAILABLE] UID FETCH")
+    def fail_one_search(due, data):
+        if due and b"OK UID SEARCH" in data and due.pop():
+            return data.replace(b"OK UID SEARCH", b"NO [UNAVAILABLE] UID SEARCH")
         return data
 
     async with start() as desk:
         for n in range(2):
             await eventually(lambda: len(host.imap_clients) == 4)
             # Only the reading connection fails, so the channel itself has to close the others.
-            host.rewrite_response = partial(fail_one_fetch, [True])
+            host.rewrite_response = partial(fail_one_search, [True])
             await desk.ask(mail(sender=f"c{n}@example.com"))
         assert await desk.everyone_answered() == ["c0@example.com", "c1@example.com"]
         await eventually(lambda: len(host.imap_clients) == 4)

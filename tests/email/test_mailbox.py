@@ -1,7 +1,10 @@
 """Reading goes on whatever the mail or the server does."""
 
+import asyncio
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+
+import pytest
 
 from parlant_adapters.email import watcher
 from parlant_adapters.email.imap import backlog
@@ -139,3 +142,46 @@ async def test_a_flag_finds_its_mail_after_a_renumbering(start, host):
         await eventually(lambda: moved)
         await desk.flagged(moved[1])
     assert (await host.flags())[moved[0]] == set()
+
+
+@pytest.mark.parametrize("waiting", [1, 3])
+async def test_a_server_that_hands_over_no_mail_for_a_while_loses_none(start, host, waiting):
+    await host.deliver(mail(sender="old@example.com"))
+    async with start():
+        pass
+    senders = [f"c{n}@example.com" for n in range(waiting)]
+    for sender in senders:
+        await host.deliver(mail(sender=sender))
+    host.rewrite_command = lambda line: (
+        line.split()[0] + b" DELETE Nothing\r\n" if b"BODY.PEEK[]" in line else line
+    )
+    async with start() as desk:
+        await eventually(lambda: sum(b"BODY.PEEK[]" in line for line in host.imap_commands) > 4)
+        host.rewrite_command = lambda line: line
+        assert sorted(await desk.everyone_answered()) == senders
+        assert await desk.server.list_skipped() == []
+
+
+async def test_a_mail_over_which_the_server_hangs_up_blocks_nothing(start, host):
+    """That is Dovecot's default for a damaged mail."""
+    async with start():
+        pass
+    uids = [await host.deliver(mail(sender=f"c{n}@example.com")) for n in range(3)]
+    damaged = str(uids[1]).encode()
+    host.rewrite_command = lambda line: (
+        b"" if b"BODY.PEEK[]" in line and damaged in line.split()[3] else line
+    )
+    async with start() as desk:
+        assert sorted(await desk.everyone_answered()) == ["c0@example.com", "c2@example.com"]
+        await desk.flagged(uids[1])
+
+
+async def test_a_connection_that_refuses_every_command_is_replaced(desk, host):
+    await eventually(lambda: sum(b" IDLE" in line for line in host.imap_commands) == 2)
+    broken = set(host.imap_clients)
+    host.rewrite_command = lambda line: (
+        line.split()[0] + b" DELETE Nothing\r\n"
+        if b"SEARCH" in line and asyncio.current_task() in broken
+        else line
+    )
+    assert await desk.ask(mail())

@@ -29,6 +29,8 @@ VERDICTS = {
         (UNVERIFIED, ["mx.google.com; dmarc=pass header.from=evil.example"]),
         (UNVERIFIED, ["mx.google.com; dkim=pass header.d=mail.example.com"]),
         (UNVERIFIED, ["mx.google.com; dkim=pass header.d=evil.example header.i=@example.com"]),
+        (UNVERIFIED, ["mx.google.com; dkim=pass header.i=@evil.example header.d=example.com"]),
+        (VERIFIED, ["mx.google.com; dkim=pass header.d=example.com header.i=a@mail.example.com"]),
         (UNVERIFIED, ["mx.google.com; spf=pass smtp.helo=example.com"]),
         (UNVERIFIED, [f"mx.google.com; arc=pass (i=1; (nested) ; {PASS})"]),
         (UNVERIFIED, [f'mx.google.com; spf=pass smtp.mailfrom="x; {PASS} "@evil.example']),
@@ -41,6 +43,9 @@ VERDICTS = {
         (FAILED, ["spf=fail smtp.mailfrom=x.example;dmarc=fail action=none header.from=x"]),
         (UNVERIFIED, ["spf=none;dmarc=bestguesspass header.from=example.com", PASS]),
         (UNVERIFIED, [f"evil.example; {PASS}"]),
+        (VERIFIED, [f"mx.microsoft.com 1; spf=none (IP is\r\n 192.0.2.1); dkim=none;{PASS}"]),
+        (FAILED, ["mx.microsoft.com 1; spf=fail;dmarc=fail action=none header.from=example.com"]),
+        (UNVERIFIED, ["mx.microsoft.com 1; dkim=none header.d=none;dmarc=none", PASS]),
     ],
     "fastmail": [
         (VERIFIED, [f"{FASTMAIL}; x-ptr=pass", f"{FASTMAIL}; arc=none", f"{FASTMAIL}; {PASS}"]),
@@ -131,3 +136,36 @@ async def test_a_reply_with_copies_is_no_place_for_private_tools(start):
         await desk.ask(mail(subject="Shared", Cc="eli@example.com"))
     offered = [{tool.name for tool in request.tools} for request in desk.model.requests]
     assert ["show_balance" in names for names in offered] == [True, False]
+
+
+async def test_an_international_address_is_not_taken_for_a_similar_one(desk, host):
+    def written_by(sender, proven):
+        head = f"Authentication-Results: {SERVER_ID}; dmarc=pass header.from={proven}\r\n"
+        return f"{head}From: {sender}\r\nSubject: Hi\r\n\r\nHi\r\n".encode()
+
+    await desk.ask(written_by("dana@straße.example", "xn--strae-oqa.example"))
+    await desk.ask(written_by("eli@Bücher.example", "bücher.example"))
+    await desk.ask(written_by("fay@\N{FULLWIDTH LATIN SMALL LETTER E}xample.com", "example.com"))
+    reason, flagged = await desk.set_aside(written_by("\N{KELVIN SIGN}im@a.example", "a.example"))
+    assert "cannot be replied to" in reason and flagged
+    assert await desk.customers() == [
+        "dana@xn--strae-oqa.example",
+        "eli@xn--bcher-kva.example",
+        "unverified:fay@xn--xample-hy68a.com",
+    ]
+    assert host.submitted[0].rcpt_tos == ["dana@xn--strae-oqa.example"]
+
+
+async def test_mail_from_our_undeclared_group_or_form_names_the_setting(desk):
+    for message, setting in (
+        (mail(**THROUGH_GROUP), "EMAIL_ALIASES"),
+        (mail(sender=SUPPORT, Reply_To=DANA), "EMAIL_FORM_SENDERS"),
+        (mail(sender="no-reply@shop.example", Reply_To=DANA), "EMAIL_FORM_SENDERS"),
+    ):
+        assert setting in (await desk.set_aside(message))[0]
+    for message in (
+        mail(List_Post="<mailto:tea@lists.example>"),
+        mail(sender="no-reply@example.com", Reply_To=DANA),
+        mail(Auto_Submitted="auto-replied", **THROUGH_GROUP),
+    ):
+        assert "EMAIL_" not in (await desk.set_aside(message))[0]

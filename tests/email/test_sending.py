@@ -40,6 +40,9 @@ async def test_a_daily_limit_or_a_refused_login_leaves_the_mail_certainly_unsent
     host.data_answers = ["550 5.4.5 Daily user sending limit exceeded"]
     with pytest.raises(RetryLater, match="Daily"):
         await channel.send(notice(channel))
+    host.data_answers = ["554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException"]
+    with pytest.raises(RetryLater, match="Quota"):
+        await channel.send(notice(channel))
     host.smtp_secrets = set()
     with pytest.raises(RetryLater, match="refused the login"):
         await channel.send(notice(channel))

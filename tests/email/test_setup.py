@@ -1,6 +1,7 @@
 """Presets are checked as values. Only the tests that take `host` connect, and to loopback."""
 
 import logging
+import re
 import subprocess
 import sys
 
@@ -58,6 +59,7 @@ def test_servers_follow_from_the_address_or_the_provider(settings, expected):
         ({"imap_url": "mail.shop.example:993"}, "imaps://host"),
         ({"smtp_url": "smtp://mail.shop.example:port"}, "smtps://host"),
         ({"smtp_url": "smtps://me:secret@mail.shop.example"}, "must not hold a login"),
+        ({"smtp_url": "smtp://mail.shop.example:465"}, "smtps://mail.shop.example"),
         ({"address": "support"}, "not an email address"),
         ({"aliases": "help@shop.example, sales"}, "EMAIL_ALIASES"),
         ({"password": ""}, "EMAIL_PASSWORD"),
@@ -93,6 +95,8 @@ def test_oauth_endpoints_follow_from_the_provider(environment):
     environment(oauth_refresh_token="r")
     oauth = EmailChannel.from_env(provider="gmail").account.oauth
     assert oauth.token_url == "https://oauth2.googleapis.com/token"
+    named = EmailChannel.from_env(address="Tea Shop <shop@gmail.com>")
+    assert named.account.oauth.token_url == oauth.token_url
 
 
 def test_a_missing_extra_names_the_install_command():
@@ -152,3 +156,39 @@ async def test_check_names_each_fix(host):
     folder, senders, smtp = [finding.text for finding in findings if not finding.ok]
     assert "EMAIL_SENT_FOLDER" in folder and "refused the login" in smtp
     assert "EMAIL_TRUSTED_AUTHSERV_ID" in senders and SERVER_ID in senders
+
+
+async def test_a_login_without_access_to_the_mailbox_stops_the_start(start, host):
+    """Microsoft 365 accepts the token, then refuses each command."""
+    host.rewrite_response = lambda data: re.sub(
+        rb"OK (\[READ-WRITE\]|LIST).*\r", b"BAD User is authenticated but not connected.\r", data
+    )
+    with pytest.raises(SetupError, match=r"no access to the mailbox.*EMAIL_USERNAME"):
+        async with start():
+            pass
+
+
+async def test_a_login_refused_in_the_servers_outage_does_not_stop_the_start(start, host):
+    answers = [b"NO Server Unavailable. 15"]
+    host.rewrite_response = lambda data: (
+        data.split()[0] + b" %b\r\n" % answers.pop() if answers and b"successful" in data else data
+    )
+    async with start() as desk:
+        await desk.ask(mail())
+    assert not answers
+
+
+async def test_folders_are_offered_as_the_setting_takes_them(start, host):
+    await host.folders.add_mailbox("Aus & Gänge")
+    with pytest.raises(SetupError, match=r"'Entwürfe'.*Aus & Gänge"):
+        async with start(folder="Entwürfe"):
+            pass
+
+
+async def test_no_sent_folder_is_made_up_for_a_provider_that_hides_its_own(start, host):
+    await host.folders.delete_mailbox("Sent")
+    with pytest.raises(SetupError, match="visible over IMAP"):
+        async with start(provider="microsoft365"):
+            pass
+    findings = await channel_for(host, provider="microsoft365").check()
+    assert any("visible over IMAP" in f.text and not f.ok for f in findings)

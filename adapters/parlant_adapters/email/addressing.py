@@ -1,6 +1,7 @@
 """Mail addresses and Message-IDs, in forms that are safe to put in a header or a command."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from email.message import Message
 from email.utils import parseaddr
@@ -8,7 +9,7 @@ from email.utils import parseaddr
 from parlant_core import SetupError
 
 _LOCAL_PART = re.compile(r'[^\s"(),:;<>@\[\\\]]{1,64}|"[ !#-;=?A-\[\]-~]{1,62}"')
-_DOMAIN = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
+_DOMAIN = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 _MESSAGE_ID = re.compile(r"<([!-;=?-~]{1,250})>")
 _BARE_MESSAGE_ID = re.compile(r"[!-;=?-~]{1,125}@[!-;=?-~]{1,125}")
 _MAX_REFERENCES = 40
@@ -16,13 +17,26 @@ _MAX_REFERENCES = 40
 
 def deliverable(address: str) -> str | None:
     """The address in lower case with an ASCII domain, or None if mail cannot be sent to it."""
-    local, _, domain = address.lower().rpartition("@")
-    try:
-        domain = domain.encode("idna").decode() if len(domain) < 254 else ""
-    except UnicodeError:
+    # In lower case it is an ASCII k, which would be somebody else's address.
+    if "\N{KELVIN SIGN}" in address:
         return None
+    local, _, domain = address.lower().rpartition("@")
+    domain = ascii_domain(domain)
     usable = _LOCAL_PART.fullmatch(local) and local.isprintable() and _DOMAIN.fullmatch(domain)
     return f"{local}@{domain}" if usable and "\ufffd" not in local and "=?" not in local else None
+
+
+def ascii_domain(domain: str) -> str:
+    """A lower-case domain as DNS spells it, or "" if it cannot be one.
+
+    Python's `idna` codec would turn straße.de into strasse.de, which has another owner.
+    """
+    if len(domain) > 253 or not domain.isprintable() or "\ufffd" in domain:
+        return ""
+    return ".".join(
+        label if label.isascii() else f"xn--{label.encode('punycode').decode()}"
+        for label in unicodedata.normalize("NFC", domain).split(".")
+    )
 
 
 def configured_addresses(

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from email.message import Message
 from enum import StrEnum
 
+from parlant_adapters.email.addressing import ascii_domain
+
 _MAX_HEADER_CHARS = 20_000
 _TOKEN = re.compile(r'\\.|[()";]|[^\\()";]+', re.DOTALL)
 _PAIR = re.compile(r'(?<!\S)([\w./-]++)\s*+=\s*+((?:"(?:[^"\\]|\\.)*+"|[^\s"])*+)')
@@ -21,7 +23,9 @@ class Trust:
     """Which Authentication-Results headers our provider wrote. A sender can forge any other."""
 
     server_id: str
-    """The id on the topmost header. Microsoft 365 writes none."""
+    """The id on the topmost header."""
+    may_omit_id: bool = False
+    """The provider also writes headers with no id, as Microsoft 365 long did."""
     several_headers: bool = False
     """The provider writes a run of headers, under the name of any host in that domain."""
 
@@ -34,7 +38,12 @@ class _Result:
 
     def domain(self, *names: str) -> str:
         value = next((self.properties[name] for name in names if name in self.properties), "")
-        return value.rpartition("@")[2].strip('"<>').rstrip(".")
+        return ascii_domain(value.rpartition("@")[2].strip('"<>').rstrip("."))
+
+    def signer(self) -> str:
+        """DKIM's identity lies within the signing domain, unless the sender injected one."""
+        signer, identity = self.domain("header.d", "header.i"), self.domain("header.i", "header.d")
+        return signer if f".{identity}".endswith(f".{signer}") else ""
 
 
 def authenticate(message: Message, sender: str, trust: Trust | None) -> Verdict:
@@ -53,7 +62,7 @@ def authenticate(message: Message, sender: str, trust: Trust | None) -> Verdict:
             headers = [results]
             break
     passed = [result for results in headers for result in results if result.outcome == "pass"]
-    proven = {r.domain("header.d", "header.i") for r in passed if r.method == "dkim"}
+    proven = {r.signer() for r in passed if r.method == "dkim"}
     proven |= {r.domain("smtp.mailfrom") for r in passed if r.method == "spf"}
     return Verdict.VERIFIED if domain in proven else Verdict.UNKNOWN
 
@@ -68,7 +77,8 @@ def _trusted_headers(message: Message, trust: Trust) -> list[list[_Result]]:
         return []
     server_id, results = _parse(values[0])
     if not trust.several_headers:
-        return [results] if server_id == trust.server_id else []
+        ours = server_id == trust.server_id or (trust.may_omit_id and not server_id)
+        return [results] if ours else []
     if not f".{server_id}".endswith(f".{trust.server_id}"):
         return []
     run = [results]

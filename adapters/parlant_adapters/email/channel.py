@@ -229,7 +229,7 @@ class EmailChannel:
             return
         if not (colleagues := self._watcher.colleagues):
             raise RetryLater(reason="Sent cannot be read, so a colleague may have answered")
-        if await colleagues.just_took_over(reply.address["to"], reply.thread):
+        if await colleagues.just_took_over(reply.address, reply.thread):
             raise RetryLater(0, "a colleague has just written in this thread")
 
 

@@ -9,6 +9,7 @@ from parlant_adapters.email.authentication import Trust, Verdict, authenticate, 
 from parlant_adapters.email.imap.connection import Connection, Refused
 from parlant_adapters.email.imap.folder import find_sent
 from parlant_adapters.email.imap.lookup import read_header
+from parlant_adapters.email.imap.responses import decode_folder_name
 from parlant_adapters.email.reading import addresses
 from parlant_adapters.email.smtp import Submitter
 from parlant_core import SetupError
@@ -32,7 +33,7 @@ async def check_imap(
             findings.append(Finding(True, f"Logged in to IMAP at {server} {how}."))
             if not await imap.can_idle():
                 findings.append(Finding(True, "The server has no IDLE, so mail is polled for."))
-            if sent := sent or find_sent(await imap.folders()) or "":
+            if sent := sent or await find_sent(imap, account) or "":
                 findings.append(await _folder(imap, sent, "sent_folder (EMAIL_SENT_FOLDER)"))
             else:
                 findings.append(Finding(True, "There is no Sent folder; start-up will create it."))
@@ -53,11 +54,12 @@ async def check_smtp(account: Account, submitter: Submitter) -> Finding:
 
 
 async def _folder(imap: Connection, name: str, setting: str) -> Finding:
+    shown = decode_folder_name(name)
     try:
         await imap.select(name)
     except Refused as refusal:
-        return Finding(False, f"Cannot open the folder {name!r}: {refusal} (check {setting})")
-    return Finding(True, f"The folder {name!r} can be read.")
+        return Finding(False, f"Cannot open the folder {shown!r}: {refusal} (check {setting})")
+    return Finding(True, f"The folder {shown!r} can be read.")
 
 
 async def _senders(imap: Connection, host: str, trust: Trust | None) -> Finding:

@@ -12,6 +12,7 @@ from parlant_adapters.email.addressing import message_id, references
 from parlant_adapters.email.imap.feed import Cursor, Feed, Mail
 from parlant_adapters.email.imap.lookup import fingerprint, read_header
 from parlant_adapters.email.reading import addresses, parse, read_body
+from parlant_adapters.email.route import Route
 from parlant_adapters.email.senders import OUR_MARK, SenderPolicy
 from parlant_core.channels import Author, InboundMessage, Inbox, Outcome, Role
 
@@ -31,6 +32,7 @@ class _Written:
     text: str
     message_id: str
     references: list[str]
+    all_recipients: list[str]
 
     @property
     def links(self) -> list[str]:
@@ -93,11 +95,19 @@ class Colleagues:
             if id in written.references:
                 await self._store(written)
 
-    async def just_took_over(self, customer: str, thread: str) -> bool:
+    async def just_took_over(self, route: Route, thread: str) -> bool:
         """True once for each takeover, so that the core can look at its reply again."""
         await self.read()
-        for written in self._held_for(customer):
-            if await self._inbox.find_thread(written.links) == thread:
+        ours = set(threads.ids_of(route))
+        for written in [*self._held.values()]:
+            if written.recipient == route["to"]:
+                concerned = await self._inbox.find_thread(written.links) == thread
+            else:
+                concerned = (
+                    not ours.isdisjoint(written.references)
+                    and await self._detoured_from(written) == thread
+                )
+            if concerned:
                 await self._store(written)
         taken = thread in self._taken_over
         self._taken_over.pop(thread, None)
@@ -112,15 +122,16 @@ class Colleagues:
             OUR_MARK in header
             or self._feed.backlog.holds(header, mail.received, mail.cursor.renumbered)
             or self._policy.automation(header)
+            or self._policy.came_from_outside(header)
         ):
             return
         name, address = next(iter(addresses(header, "From")), ("", "colleague"))
         text = await self._text(mail, header)
-        for recipient in self._policy.recipients(header)[:_MAX_RECIPIENTS]:
+        recipients = self._policy.recipients(header)[:_MAX_RECIPIENTS]
+        author, own_id, ancestors = Author(address, name), message_id(header), references(header)
+        for recipient in recipients:
             id = f"sent {fingerprint(header)} {recipient}"
-            self._held[id] = _Written(
-                id, recipient, Author(address, name), text, message_id(header), references(header)
-            )
+            self._held[id] = _Written(id, recipient, author, text, own_id, ancestors, recipients)
 
     async def _text(self, mail: Mail, header: Message) -> str:
         """A mail that cannot be read is a takeover all the same."""
@@ -137,17 +148,33 @@ class Colleagues:
             return
         thread = await self._inbox.find_thread(written.links)
         thread = thread or threads.new_thread(written.recipient, written.id)
+        await self._take_over(thread, written.id, written.author, written.text, written.links)
+        if other := await self._detoured_from(written):
+            # Anyone can put another person in Reply-To, so the sender's session gets no words.
+            text = f"(A colleague answered at the Reply-To address, {written.recipient}.)"
+            await self._take_over(other, f"{written.id} detour", written.author, text, [])
+        self._held.pop(written.id, None)
+
+    async def _detoured_from(self, written: _Written) -> str | None:
+        """The thread whose Reply-To this mail followed, if its customer got no copy."""
+        links = threads.detours(written.recipient, reversed(written.references))
+        thread = await self._inbox.find_thread(links) if links else None
+        copied = thread and threads.correspondent_of(thread) in written.all_recipients
+        return None if copied else thread
+
+    async def _take_over(
+        self, thread: str, id: str, author: Author, text: str, links: list[str]
+    ) -> None:
         outcome = await self._inbox.accept(
             InboundMessage(
-                id=written.id,
+                id=id,
                 thread=thread,
-                author=written.author,
-                text=written.text,
+                author=author,
+                text=text,
                 role=Role.OPERATOR,
-                links=[*written.links, threads.colleague_link(thread)],
+                links=[*links, threads.colleague_link(thread)],
             )
         )
-        self._held.pop(written.id, None)
         if outcome != Outcome.IGNORED:
             self._taken_over[thread] = None
             if len(self._taken_over) > _MAX_TAKEOVERS:

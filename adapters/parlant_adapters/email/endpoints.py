@@ -48,6 +48,11 @@ def smtp_endpoint(url: str) -> Endpoint:
     scheme, host, port = _split(url, "smtp_url (EMAIL_SMTP_URL)", schemes)
     if scheme == "smtps":
         return Endpoint(host, port or 465, Security.TLS)
+    if port == 465:
+        # Each side would wait for the other to speak first.
+        raise SetupError(
+            f"Port 465 starts with TLS. Set smtp_url (EMAIL_SMTP_URL) to smtps://{host}."
+        )
     if scheme == "smtp" and is_loopback(host):
         return Endpoint(host, port or 587, Security.OPTIONAL)
     return Endpoint(host, port or 587, Security.STARTTLS)

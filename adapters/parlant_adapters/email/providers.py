@@ -35,7 +35,7 @@ MICROSOFT = Provider(
     smtp_url="smtp://smtp.office365.com:587",
     imap_hosts=("outlook.office365.com", "outlook.office.com", "imap-mail.outlook.com"),
     domains=("onmicrosoft.com", "outlook.com", "hotmail.com", "live.com"),
-    trust=Trust(""),
+    trust=Trust("mx.microsoft.com", may_omit_id=True),
     files_sent_mail=True,
     login_advice="Microsoft 365 needs OAuth2, with IMAP and Authenticated SMTP on for the mailbox.",
 )

@@ -1,11 +1,13 @@
 """Who wrote a mail, and whether the agent may answer them."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from email.message import Message
 
 from parlant_adapters.email.addressing import deliverable, matches, references
 from parlant_adapters.email.authentication import Trust, Verdict, authenticate
-from parlant_adapters.email.reading import addresses, automation_reason
+from parlant_adapters.email.reading import addresses, automation_reason, header_text
 
 OUR_MARK = "X-Parlant-Reply"
 """On every mail that we send. Unlike a Message-ID, relays leave it alone."""
@@ -13,6 +15,7 @@ OUR_MARK = "X-Parlant-Reply"
 NOTICE_ID_PREFIX = "<parlant-notice."
 
 _MAX_COPIES = 20
+_POSTING_ADDRESS = re.compile(r"<mailto:([^>?\s]{1,320})")
 
 
 class NoAnswer(Exception):
@@ -50,10 +53,10 @@ class SenderPolicy:
         from_form = matches(address, self.form_senders) and self._outsider(message, "Reply-To")
         relayed = from_form or (address in self.own_addresses and self._behind_group(message))
         if address in self.own_addresses and (OUR_MARK in message or not relayed):
-            raise NoAnswer("our own mail")
+            raise NoAnswer("our own mail" + self._missing_setting(message, address))
         excepted = from_form or matches(relayed.address if relayed else address, self.always_answer)
         if not (excepted or self.overruled) and (reason := self.automation(message)):
-            raise NoAnswer(reason)
+            raise NoAnswer(reason + self._missing_setting(message, address))
         if any(id.startswith(NOTICE_ID_PREFIX) for id in references(message)):
             raise NoAnswer("it answers a handoff notice, not a customer", needs_person=True)
         if len(authors) != 1 or len(message.get_all("From", [])) != 1:
@@ -70,6 +73,11 @@ class SenderPolicy:
     def automation(self, message: Message) -> str | None:
         return automation_reason(message, own_addresses=self.own_addresses)
 
+    def came_from_outside(self, message: Message) -> bool:
+        """Gmail shows in Sent whatever arrives under one of the account's own addresses."""
+        verdict = authenticate(message, self.public_addresses[0], self.trust)
+        return verdict is Verdict.FAILED or self._behind_group(message) is not None
+
     def reply_from(self, message: Message) -> str:
         """The one of our addresses that the customer wrote to."""
         for name in ("To", "Cc", "From", "X-Original-To", "Delivered-To"):
@@ -84,10 +92,22 @@ class SenderPolicy:
             return []
         return [a for a in self.recipients(message) if a != sender.address][:_MAX_COPIES]
 
-    def recipients(self, message: Message) -> list[str]:
-        """Everyone in To and Cc but ourselves."""
-        found = [deliverable(a) for name in ("To", "Cc") for _, a in addresses(message, name)]
+    def recipients(self, message: Message, headers: Iterable[str] = ("To", "Cc")) -> list[str]:
+        """Everyone in those headers but ourselves."""
+        found = [deliverable(a) for name in headers for _, a in addresses(message, name)]
         return [a for a in dict.fromkeys(found) if a and a not in self.own_addresses]
+
+    def _missing_setting(self, message: Message, sender: str) -> str:
+        """A hint for skipped mail that a group or a form of our own may have passed on."""
+        domains = ["@" + address.rpartition("@")[2] for address in self.public_addresses]
+        for group in _POSTING_ADDRESS.findall(header_text(message, "List-Post").lower())[:1]:
+            declared = self.own_addresses | {group}
+            if matches(group, domains) and not automation_reason(message, own_addresses=declared):
+                return f"; if customers write to {group}, add it to aliases (EMAIL_ALIASES)"
+            return ""
+        if matches(sender, domains) and self._outsider(message, "Reply-To"):
+            return f"; if {sender} is a contact form, add it to form_senders (EMAIL_FORM_SENDERS)"
+        return ""
 
     def _behind_group(self, message: Message) -> Sender | None:
         """The author of a mail whose From a group has replaced with its own address."""

@@ -1,5 +1,6 @@
 """The EMAIL_* variables, as arguments for `EmailChannel`."""
 
+from email.utils import parseaddr
 from typing import Any
 
 from pydantic import SecretStr
@@ -61,7 +62,7 @@ def arguments_from_env(overrides: dict[str, Any]) -> dict[str, Any]:
             "app password, in the environment or in a .env file."
         )
     if oauth and "oauth" not in arguments:
-        username = arguments.get("username") or arguments["address"]
+        username = arguments.get("username") or parseaddr(arguments["address"])[1]
         provider = find_provider(username, arguments.get("provider"), arguments.get("imap_url"))
         arguments["oauth"] = _oauth(provider, oauth)
     return arguments

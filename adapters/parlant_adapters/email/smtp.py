@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from functools import partial
@@ -20,7 +21,8 @@ logger = logging.getLogger(__name__)
 # Well inside the core's limit on a send, past which the outcome would count as unknown.
 _PREPARE_SECONDS = 25
 _AUTHENTICATION_REQUIRED = 530
-_GMAIL_DAILY_LIMIT = "5.4.5"
+# Gmail and Microsoft 365 give their daily limits a permanent code.
+_DAILY_LIMIT = re.compile(r"^5\.4\.5 |SubmissionQuotaExceeded")
 
 _Check = Callable[[], Awaitable[None]]
 
@@ -35,7 +37,8 @@ class Submitter:
         """Raises `SetupError`, or `ConnectionError` for a failure that may pass."""
         with closing(self._client()) as client:
             await self._connect(client)
-            await _quit(client)
+            with suppress(SMTPException, OSError):
+                await client.quit(timeout=1)
 
     async def submit(self, mail: Outgoing, before_offer: _Check, before_data: _Check) -> None:
         """Either check may raise `RetryLater`. Until the second returns, nothing is sent."""
@@ -127,13 +130,8 @@ class Submitter:
 
     def _meaning(self, refusal: SMTPResponseException) -> RetryLater | Rejected:
         said = f"{self._server} answered {refusal.code} {refusal.message}"
-        if refusal.message.startswith(_GMAIL_DAILY_LIMIT):
+        if _DAILY_LIMIT.search(refusal.message):
             return RetryLater(900, said)
         if refusal.code < 500 or refusal.code == _AUTHENTICATION_REQUIRED:
             return RetryLater(reason=said)
         return Rejected(said)
-
-
-async def _quit(client: SMTP) -> None:
-    with suppress(SMTPException, OSError):
-        await client.quit(timeout=1)

@@ -24,6 +24,15 @@ def colleague_link(thread: str) -> str:
     return f"colleague {thread}"
 
 
+def detours(reply_to: str, message_ids: Iterable[str]) -> list[str]:
+    """Links for a colleague's answer that follows a mail's Reply-To. No customer finds them."""
+    return links(f"reply-to {reply_to}", message_ids)
+
+
+def correspondent_of(thread: str) -> str:
+    return thread.rpartition(" ")[0]
+
+
 def new_thread(correspondent: str, first_id: str) -> str:
     return f"{correspondent} {hashlib.sha256(first_id.encode()).hexdigest()[:16]}"
 

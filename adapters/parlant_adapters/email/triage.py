@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 _OFF_LOOP_BYTES = 16_000
 _MAX_SUBJECT_CHARS = 500
 _MAX_NAME_CHARS = 100
+_MAX_REPLY_TO = 5
 _THREAD_INDEX = re.compile(r"[A-Za-z0-9+/]{28,800}={0,2}")
 
 
@@ -40,6 +41,8 @@ class Letter:
     route: Route
     sender: Sender
     body: Body
+    reply_to: list[str]
+    """Where a colleague's mail program would send an answer."""
 
     @property
     def author(self) -> Author:
@@ -54,6 +57,9 @@ class Letter:
         text = body.new_text
         if route["subject"] and (first or not (text or body.files)):
             text = f"Subject: {route['subject']}\n\n{text}".strip()
+        links = threads.links(self.sender.address, threads.ids_of(route))
+        for address in self.reply_to:
+            links += threads.detours(address, [route["message_id"]])
         return InboundMessage(
             id=self.id,
             thread=thread,
@@ -64,7 +70,7 @@ class Letter:
             public=bool(route["cc"]),
             title=route["subject"] or None,
             context=body.quoted if first else "",
-            links=threads.links(self.sender.address, threads.ids_of(route)),
+            links=links,
             needs_person=needs_person,
         )
 
@@ -87,8 +93,6 @@ async def triage(
 
 def _mail_id(mail: Mail, header: Message) -> str:
     """Sender, Message-ID and body together, since senders reuse ids and forge them."""
-    if not header.keys():
-        return f"uid {mail.cursor.validity} {mail.cursor.uid}"
     senders = [address for _, address in addresses(header, "From")]
     identity = hashlib.sha256(ascii([senders, message_id(header) or fingerprint(header)]).encode())
     identity.update(memoryview(mail.raw)[body_offset(mail.raw) :])
@@ -105,7 +109,7 @@ def _triage(
     )
     route = Route(to="", location=location)
     try:
-        id = _mail_id(mail, header)
+        id = _mail_id(mail, header) if header.keys() else id
         route["to"] = next((address for _, address in addresses(header, "From")), "")[:320]
         route["subject"] = header_text(header, "Subject")[:_MAX_SUBJECT_CHARS]
         route["message_id"] = message_id(header)
@@ -124,7 +128,8 @@ def _triage(
         body = read_body(message)
         if not (body.new_text or body.files or route["subject"]):
             raise NoAnswer("the mail has no subject, text or attachment", needs_person=True)
-        return Letter(id, route, sender, body)
+        reply_to = policy.recipients(message, ["Reply-To"])[:_MAX_REPLY_TO]
+        return Letter(id, route, sender, body, reply_to)
     except NoAnswer as reason:
         return SetAside(id, route, str(reason), reason.needs_person)
     except UnreadableMail as reason:

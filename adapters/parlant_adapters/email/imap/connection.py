@@ -13,10 +13,17 @@ from parlant_adapters.email.endpoints import Security
 from parlant_adapters.email.imap import responses
 from parlant_adapters.email.imap.protocol import LOST, ImapProtocol
 from parlant_adapters.email.imap.responses import Fetched, Lines, Listed
+from parlant_core import SetupError
 
 SILENCE_SECONDS = 30
 _SLOWEST_UPLOAD_BYTES_PER_SECOND = 50_000
-_TEMPORARY = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT)\]|too many|throttl|try again", re.I)
+_TEMPORARY = re.compile(
+    r"(?!\[AUTHENTICATIONFAILED\]).*"
+    r"(\[(INUSE|LIMIT)\]|unavailable|too many|throttl|try again|temporar|system error|bandwidth)",
+    re.I,
+)
+# Microsoft 365 accepts any valid token, and only then looks at the mailbox's permissions.
+_NO_ACCESS = "authenticated but not connected"
 
 
 class Refused(Exception):
@@ -152,6 +159,12 @@ class Connection:
         said = lines[-1].decode(errors="replace")
         if result == LOST:
             raise ConnectionError(f"{server} closed the connection")
-        if _TEMPORARY.search(said):
+        if _NO_ACCESS in said:
+            raise SetupError(
+                f"{server} gives this login no access to the mailbox {self._account.username}: "
+                f"{said} (check username (EMAIL_USERNAME), that IMAP is on for the mailbox, and "
+                "that the OAuth2 app has FullAccess to it)"
+            )
+        if _TEMPORARY.match(said):
             raise ConnectionError(f"{server} cannot {command.name} for now: {said}")
         raise Refused(said)

@@ -59,7 +59,7 @@ class Feed:
     async def open(cls, folder: Folder, inbox: Inbox) -> Self:
         async with folder.selected() as imap:
             # A channel that is pointed at another mailbox makes a first start there.
-            name = f"{folder.account.username.lower()} {folder.name}"
+            name = f"{folder.account.username.lower()} {folder.key}"
             if stored := await inbox.cursor(name):
                 backlog = Backlog(**await inbox.cursor(f"backlog {name}"))
                 return cls(folder, name, Cursor(**stored), backlog)
@@ -119,17 +119,41 @@ class Feed:
         return {uid: mail.content or b"" for uid, mail in found.items()}
 
     async def _fetch(self, uids: Sequence[int], items: str) -> dict[int, Fetched]:
-        try:
-            async with self._folder.selected() as imap:
-                if imap.validity != self.cursor.validity:
-                    raise ConnectionError(f"{self._folder.name} was renumbered while being read")
+        """A damaged mail comes back without content. An outage raises, so that no mail is lost."""
+        found = await self._attempt(uids, items)
+        if isinstance(found, dict):
+            return found
+        if len(uids) > 1:
+            # One damaged mail fails the whole command, and must not hold up its neighbours.
+            return {u: f for uid in uids for u, f in (await self._fetch([uid], items)).items()}
+        [uid] = uids
+        await self._rule_out_outage(uid, items, found)
+        if isinstance(found := await self._attempt(uids, items), dict):
+            return found
+        logger.warning("The mail with UID %s in %s is withheld: %s", uid, self._folder.name, found)
+        return {uid: Fetched(uid, 0, time.time(), frozenset(), None)}
+
+    async def _rule_out_outage(self, uid: int, items: str, failure: Exception) -> None:
+        """Servers word both faults alike, or just hang up, so see whether other mail comes."""
+        async with self._folder.selected() as imap:
+            others = [u for u in await imap.search("SMALLER", str(_BATCH_BYTES)) if u != uid]
+        for other in dict.fromkeys(others[-2:] + others[:1]):
+            if isinstance(await self._attempt([other], items), dict):
+                return
+        if others or not isinstance(failure, Refused):
+            raise ConnectionError(f"No mail can be fetched from {self._folder.name}: {failure}")
+
+    async def _attempt(self, uids: Sequence[int], items: str) -> dict[int, Fetched] | Exception:
+        """Returns the failure of the FETCH itself, and raises any other."""
+        async with self._folder.selected() as imap:
+            if imap.validity != self.cursor.validity:
+                raise ConnectionError(f"{self._folder.name} was renumbered while being read")
+            try:
                 found = await imap.fetch(uids, items)
-                return {uid: found[uid] for uid in uids if uid in found}
-        except Refused:
-            if len(uids) == 1:
-                return {uids[0]: Fetched(uids[0], 0, time.time(), frozenset(), None)}
-        # One damaged mail fails the whole command, and must not hold up its neighbours.
-        return {u: f for uid in uids for u, f in (await self._fetch([uid], items)).items()}
+            except (ConnectionError, Refused) as failure:
+                imap.close()
+                return failure
+        return {uid: found[uid] for uid in uids if uid in found}
 
 
 def _groups(mails: Sequence[Fetched], max_bytes: int) -> Iterator[list[Fetched]]:

@@ -4,11 +4,11 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 
 from parlant_adapters.email.account import Account
 from parlant_adapters.email.imap.connection import Connection, Refused
-from parlant_adapters.email.imap.responses import Listed, encode_folder_name
+from parlant_adapters.email.imap.responses import decode_folder_name, encode_folder_name
 from parlant_core import SetupError
 
 logger = logging.getLogger(__name__)
@@ -29,6 +29,9 @@ class Folder:
         """A `name` of None stands for the Sent folder, whatever this server calls it."""
         self.account = account
         self.name = encode_folder_name(name or "")
+        self.key = self.name or "\\Sent"
+        """Names the folder's cursor, which outlasts a renaming of Sent."""
+        self._is_given = bool(name)
         self._setting = setting
         self._connection: Connection | None = None
         self._in_use = asyncio.Lock()
@@ -38,15 +41,18 @@ class Folder:
         async with self._in_use:
             if not (self._connection and self._connection.is_open):
                 self._connection = await self._open()
-            yield self._connection
+            try:
+                yield self._connection
+            except (ConnectionError, Refused, SetupError):
+                # A session that has gone bad may stay open and refuse everything from then on.
+                self.close()
+                raise
 
     async def reselect(self) -> None:
         """Notice a folder that was replaced behind an open connection."""
-        async with self.selected() as imap:
-            try:
+        with suppress(Refused):
+            async with self.selected() as imap:
                 await imap.select(self.name)
-            except Refused:
-                imap.close()
 
     async def watch(self, on_news: Callable[[], None]) -> None:
         """Report possible new mail until cancelled. Returns at once on a server without IDLE.
@@ -87,18 +93,20 @@ class Folder:
 
     async def _select(self, imap: Connection) -> None:
         try:
-            self.name = self.name or find_sent(await imap.folders()) or await _create_sent(imap)
+            if not self._is_given:
+                self.name = await find_sent(imap, self.account) or await _create_sent(imap)
             await imap.select(self.name)
         except Refused as refusal:
-            names = ", ".join(folder.name for folder in await imap.folders())
+            names = ", ".join(decode_folder_name(folder.name) for folder in await imap.folders())
             raise SetupError(
-                f"Cannot open the folder {self.name or 'Sent'!r}: {refusal} "
+                f"Cannot open the folder {decode_folder_name(self.name) or 'Sent'!r}: {refusal} "
                 f"(set {self._setting} to one of: {names})"
             ) from None
 
 
-def find_sent(folders: list[Listed]) -> str | None:
-    usable = [folder for folder in folders if "\\noselect" not in folder.flags]
+async def find_sent(imap: Connection, account: Account) -> str | None:
+    """None if the mailbox has none yet."""
+    usable = [folder for folder in await imap.folders() if "\\noselect" not in folder.flags]
     marked = [folder for folder in usable if "\\sent" in folder.flags]
     named = [
         folder
@@ -106,6 +114,11 @@ def find_sent(folders: list[Listed]) -> str | None:
         for folder in sorted(usable, key=lambda folder: len(folder.name))
         if folder.leaf.lower() == encode_folder_name(name).lower()
     ]
+    if not (marked or named) and account.provider and account.provider.files_sent_mail:
+        raise SetupError(
+            "The Sent folder was not found, so colleagues' replies would go unnoticed. Make it "
+            "visible over IMAP, or name it in sent_folder (EMAIL_SENT_FOLDER)."
+        )
     return next((folder.name for folder in marked + named), None)
 
 

@@ -79,6 +79,13 @@ def encode_folder_name(name: str) -> str:
     return re.sub(r"[^ -~]+", shift, name.replace("&", "&-"))
 
 
+def decode_folder_name(name: str) -> str:
+    def unshift(run: re.Match[str]) -> str:
+        return f"+{run[1].replace(',', '/')}-".encode().decode("utf-7", "replace")
+
+    return re.sub(r"&([\w+,]*)-", lambda run: unshift(run) if run[1] else "&", name)
+
+
 def _value(pattern: bytes, text: bytes) -> str:
     match = re.search(pattern, text, re.I)
     return match[1].decode(errors="replace") if match else ""
