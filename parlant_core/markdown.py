@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, islice
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
 
 _MAX_DEPTH = 50
+_STYLES = ("em", "strong", "s")
 
 _SYNTAX = re.compile(
     r"[\\`*\[\]<~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|^:(?=-)", re.MULTILINE
@@ -42,14 +43,35 @@ _SPAN = re.compile(
 
 
 def parse(text: str) -> SyntaxTreeNode:
-    """CommonMark with tables and strikethrough. Raw HTML stays text."""
+    """CommonMark with tables and strikethrough.
+
+    Raw HTML stays text, and so do the markers in 2*3*4 or in a bare URL.
+    """
     from markdown_it.tree import SyntaxTreeNode
 
     tokens = _parser().parse(text)
     for token in tokens:
         if token.children:
-            token.children = list(_shallow(token.children))
+            token.children = _keep_markers_in_words(_shallow(token.children))
     return SyntaxTreeNode(tokens)
+
+
+def plain(node: SyntaxTreeNode) -> str:
+    """Inline Markdown as one line without styles. A link's target follows its label."""
+    if node.type in ("softbreak", "hardbreak"):
+        return " "
+    text = "".join(map(plain, node.children)) if node.children else node.content
+    target = node.attrs.get("href") or node.attrs.get("src")
+    is_shown = not target or target in (text, f"mailto:{text}")
+    return text if is_shown else f"{text} ({target})".lstrip()
+
+
+def aligned(table: SyntaxTreeNode) -> str:
+    """A table as lines for a fixed-width font."""
+    rows = [list(map(plain, row.children)) for part in table.children for row in part.children]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def escape(text: str) -> str:
@@ -86,10 +108,33 @@ def _shallow(tokens: list[Token]) -> Iterator[Token]:
     for token in tokens:
         depth += token.nesting == 1
         if token.children:
-            token.children = list(_shallow(token.children))
+            token.children = _keep_markers_in_words(_shallow(token.children))
         if not token.nesting or depth <= _MAX_DEPTH:
             yield token
         depth -= token.nesting == -1
+
+
+def _keep_markers_in_words(tokens: Iterable[Token]) -> list[Token]:
+    kept: list[Token] = []
+    is_literal: list[bool] = []
+    for token in tokens:
+        before = kept[-1] if kept and kept[-1].type == "text" else None
+        if token.tag in _STYLES:
+            if token.nesting == 1:
+                is_literal.append(before is not None and _is_mid_word(before.content, token))
+            if is_literal[-1] if token.nesting == 1 else is_literal.pop():
+                token = token.copy(type="text", tag="", nesting=0, content=token.markup)
+        if before and token.type == "text":
+            before.content += token.content
+        else:
+            kept.append(token)
+    return kept
+
+
+def _is_mid_word(before: str, style: Token) -> bool:
+    word = before.rpartition(" ")[2]
+    in_formula = style.tag == "em" and word[-1:].isascii() and word[-1:].isalnum()
+    return in_formula or ("://" in word and word.isascii())
 
 
 def _unix_lines(text: str) -> str:

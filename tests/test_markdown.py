@@ -47,6 +47,14 @@ def test_tables_and_strikethrough_are_parsed_and_html_is_text():
     assert " <b>x</b>" in [node.content for node in nodes(text, "text")]
 
 
+@pytest.mark.parametrize(
+    "text", ["2*3*4", "https://a.example/__init__.py", "See https://a.example/_a_/~~b~~/*c*"]
+)
+def test_markers_in_a_formula_or_a_bare_url_are_text(text):
+    assert [node.content for node in nodes(text, "text")] == [text]
+    assert [node.content for node in nodes(f"**{text} x**", "strong")[0].children] == [f"{text} x"]
+
+
 def test_absurdly_nested_emphasis_keeps_its_text():
     assert "deep" in [node.content for node in nodes("*" * 4000 + "deep" + "*" * 4000, "text")]
 

@@ -24,6 +24,9 @@ from parlant_adapters.discord.render import byline, render
         ("````\n```\n````", "```\n``\u200b`\n```"),
         ("|Item|n|\n|-|-|\n|**Lamps**|12|", "```\nItem   n\n-----  --\nLamps  12\n```"),
         ("|a|\n|-|\n|[b](https://c.example)|", f"```\na\n{'-' * 21}\nb (https://c.example)\n```"),
+        ("https://a.example/__init__.py", "https://a.example/__init__.py"),
+        ("https://a.example/_a_/b and 2*3*4", r"https://a.example/_a_/b and 2\*3\*4"),
+        ("| 2*3*4 |\n|-|", "```\n2*3*4\n-----\n```"),
         ("[1]: https://a.example", r"\[1]: https://a.example"),
     ],
 )

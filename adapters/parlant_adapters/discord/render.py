@@ -83,7 +83,7 @@ def _block(node: SyntaxTreeNode) -> str:
                 items.append(marker + _item(item, " " * len(marker)))
             return "\n".join(items)
         case "table":
-            return _table(node)
+            return _code_block(markdown.aligned(node))
         case "hr":
             return "─" * 12
         case _:
@@ -106,20 +106,6 @@ def _item(item: SyntaxTreeNode, indent: str) -> str:
 def _code_block(code: str, language: str = "") -> str:
     code = re.sub(r"``(?=`)", f"``{_ZERO_WIDTH}", code.removesuffix("\n"))
     return f"```{language}\n{code}\n```"
-
-
-def _table(table: SyntaxTreeNode) -> str:
-    rows = [list(map(_plain, row.children)) for part in table.children for row in part.children]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return _code_block("\n".join(lines))
-
-
-def _plain(node: SyntaxTreeNode) -> str:
-    text = "".join(map(_plain, node.children)) if node.children else node.content
-    target = node.attrs.get("href") or node.attrs.get("src")
-    return f"{text} ({target})" if target and target not in (text, f"mailto:{text}") else text
 
 
 def _inline(node: SyntaxTreeNode) -> str:

@@ -1,7 +1,7 @@
 """Renders Markdown as Slack's mrkdwn. The only live tokens in the result are plain links."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 
 from markdown_it.tree import SyntaxTreeNode
@@ -57,7 +57,7 @@ def _block(node: SyntaxTreeNode) -> str:
         case "bullet_list" | "ordered_list":
             return _list(node)
         case "table":
-            return _table(node)
+            return _code(markdown.aligned(node))
         case "hr":
             return "──────────"
     return _inline(node, "")
@@ -78,14 +78,6 @@ def _list(node: SyntaxTreeNode) -> str:
     return "\n".join(items)
 
 
-def _table(node: SyntaxTreeNode) -> str:
-    lines = [row for part in node.children for row in part.children]
-    rows = [[_plain(cell) for cell in row.children] for row in lines]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return _code("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
-
-
 def _code(content: str) -> str:
     unfenced = re.sub("``(?=`)", f"``{_ZERO_WIDTH_SPACE}", content)
     return f"```\n{escape(unfenced)}\n```"
@@ -93,6 +85,8 @@ def _code(content: str) -> str:
 
 def _inline(node: SyntaxTreeNode, open_markers: str) -> str:
     match node.type:
+        case "text":
+            return _linked(node.content)
         case "softbreak" | "hardbreak":
             return "\n"
         case "code_inline":
@@ -106,36 +100,15 @@ def _inline(node: SyntaxTreeNode, open_markers: str) -> str:
 
 def _contents(node: SyntaxTreeNode, open_markers: str) -> str:
     text, styled = "", False
-    for run in _runs(node):
-        piece = _linked(run) if isinstance(run, str) else _inline(run, open_markers)
+    for child in node.children:
+        piece = _inline(child, open_markers)
         was_styled = styled
-        styled = not isinstance(run, str) and piece.startswith(("*", "_", "~", "`"))
+        styled = child.type != "text" and piece.startswith(("*", "_", "~", "`"))
         # Slack sees a marker only at the edge of a word, and Chinese has no spaces to make one.
         if (styled and text[-1:].isalnum()) or (was_styled and piece[:1].isalnum()):
             text += _ZERO_WIDTH_SPACE
         text += piece
     return text
-
-
-def _runs(node: SyntaxTreeNode) -> Iterator[str | SyntaxTreeNode]:
-    """The children, with text as strings. The markers in 2*3*4 or in a URL are text too."""
-    text = ""
-    for child in node.children:
-        if child.type == "text":
-            text += child.content
-        elif child.type in _MARKERS and _is_mid_word(text, child):
-            text += f"{child.markup}{_plain(child)}{child.markup}"
-        else:
-            yield from (text, child) if text else (child,)
-            text = ""
-    if text:
-        yield text
-
-
-def _is_mid_word(before: str, style: SyntaxTreeNode) -> bool:
-    word = before.rpartition(" ")[2]
-    in_formula = style.type == "em" and word[-1:].isascii() and word[-1:].isalnum()
-    return in_formula or ("://" in word and word.isascii())
 
 
 def _linked(text: str) -> str:
@@ -152,26 +125,10 @@ def _styled(node: SyntaxTreeNode, marker: str, open_markers: str) -> str:
 
 
 def _link(node: SyntaxTreeNode) -> str:
-    url, label = _url(node), _label(node)
+    url = str(node.attrs.get("href") or node.attrs.get("src") or "")
+    label = "".join(map(markdown.plain, node.children))
     if not _LINKABLE.match(url):
         # Slack would read a target such as !channel or @U123 as a mention.
-        return literal(_plain(node))
+        return literal(markdown.plain(node))
     target = escape(url).replace("|", "%7C")
     return f"<{target}|{escape(label)}>" if label and label != url else f"<{target}>"
-
-
-def _url(node: SyntaxTreeNode) -> str:
-    return str(node.attrs.get("href") or node.attrs.get("src") or "")
-
-
-def _label(node: SyntaxTreeNode) -> str:
-    return "".join(run if isinstance(run, str) else _plain(run) for run in _runs(node))
-
-
-def _plain(node: SyntaxTreeNode) -> str:
-    if node.type == "code_inline":
-        return node.content
-    if node.type in ("softbreak", "hardbreak"):
-        return " "
-    text, url = _label(node), _url(node)
-    return f"{text} ({url})".lstrip() if url and url != text else text
