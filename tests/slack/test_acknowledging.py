@@ -2,16 +2,17 @@
 
 import asyncio
 import json
+from contextlib import asynccontextmanager
 
 import aiohttp
 import pytest
 
-from parlant_adapters.slack import arrivals
+from parlant_adapters.slack import SlackChannel, arrivals
 from parlant_core import StoreError
-from parlant_core.channels import Inbox
+from parlant_core.channels import HttpRequest, Inbox
 from parlant_core.testing import eventually
 from tests.slack.fake_events import signed
-from tests.slack.fake_workspace import ANN, ANN_DM, BOB, BOT
+from tests.slack.fake_workspace import ANN, ANN_DM, BOB, BOT, GENERAL, HELP
 
 
 @pytest.fixture
@@ -144,3 +145,59 @@ async def test_http_events_need_a_fresh_and_correct_signature(slack, run):
         assert await bot.messages() == []
         assert await status(body, signed(body)) == 200
         assert await bot.messages() == ["Hello"]
+
+
+@pytest.fixture
+async def standby(slack):
+    """Delivers an event to a copy of the channel that never listens, as in another process."""
+    channel = slack.channel(http=True, allowed_channels=[GENERAL])
+
+    async def deliver(bot, message):
+        body = json.dumps(slack.payloads(message)[0]).encode()
+        slack.messages[message["channel"]].remove(message)  # so that history cannot supply it
+        return (await channel.handle_http(HttpRequest(signed(body), body), bot.inbox)).status
+
+    yield deliver
+    await channel.close()
+
+
+@pytest.fixture
+def run_http(run, monkeypatch):
+    inboxes, listen = [], SlackChannel.listen
+
+    async def note_inbox(self, inbox):
+        inboxes.append(inbox)
+        await listen(self, inbox)
+
+    monkeypatch.setattr(SlackChannel, "listen", note_inbox)
+
+    @asynccontextmanager
+    async def run_http():
+        async with run(http=True) as bot:
+            bot.inbox = inboxes[-1]
+            yield bot
+
+    return run_http
+
+
+async def test_a_process_that_is_not_listening_takes_an_event_for_the_one_that_is(
+    slack, run_http, standby
+):
+    async with run_http() as bot:
+        assert await standby(bot, slack.write(f"<@{BOT}> Not allowed", channel=HELP)) == 200
+        assert await standby(bot, slack.write("Hello", channel=ANN_DM)) == 200
+        assert await bot.heard(1) == ["Hello"]
+        await bot.settled()
+        assert slack.texts == ["Happy to help."]
+        assert not await bot.inbox.cursors("waiting:")
+
+
+async def test_an_event_taken_by_another_process_is_not_overtaken(
+    slack, run_http, standby, monkeypatch
+):
+    monkeypatch.setattr(arrivals, "COLLECT_SECONDS", 600)
+    async with run_http() as bot:
+        question = slack.write(f"<@{BOT}> First")
+        assert await standby(bot, question) == 200
+        await slack.say("Second", thread=question)
+        assert await bot.heard(2) == ["First", "Second"]

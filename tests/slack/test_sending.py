@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from dataclasses import replace
 
 import pytest
 
+from parlant_core import File
 from parlant_core.channels import Rejected, Reply, RetryLater
 from parlant_core.testing import ScriptedModel, eventually
 from tests.slack.fake_slack import fake_slack
@@ -72,6 +74,7 @@ async def test_a_channel_over_its_rate_limit_is_left_alone_while_others_go_on(sl
         ("ratelimited", RetryLater),
         ("service_unavailable", RetryLater),
         ("token_revoked", RetryLater),
+        ("missing_scope", RetryLater),
         ("is_archived", Rejected),
         ("not_in_channel", Rejected),
         ("restricted_action_read_only_channel", Rejected),
@@ -130,3 +133,24 @@ async def test_an_agent_app_shows_a_status_or_if_that_is_refused_a_reaction(slac
         await eventually(lambda: slack.reactions)
     assert not slack.reactions
     await channel.close()
+
+
+async def test_a_refused_file_is_named_instead_and_that_note_can_be_found(slack, channel):
+    slack.scopes.remove("files:write")
+    upload = replace(reply(), text="", attachments=[File("<!here>.pdf", b"%PDF")])
+    receipt = await channel.send(upload)
+    assert slack.texts == ["(Could not attach &lt;!here&gt;.pdf.)"]
+    assert await channel.find_sent(upload) == receipt
+
+
+async def test_an_upload_is_found_though_our_clock_is_ahead_of_slacks(slack, channel):
+    def answer_to(question):
+        address = {"channel": GENERAL, "ts": question["ts"]}
+        files = [File("a.pdf", b"%PDF")]
+        return Reply(
+            address=address, text="", key="key", attachments=files, first_tried_at=time.time() + 60
+        )
+
+    await channel.send(upload := answer_to(slack.write("The invoice, please")))
+    assert await channel.find_sent(upload)
+    assert await channel.find_sent(answer_to(slack.write("Once more"))) is None

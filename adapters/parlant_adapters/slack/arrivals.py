@@ -1,13 +1,15 @@
 """Stores each thread's messages in order, and lets none hold up its acknowledgement.
 
 A message that is slow to prepare, or that fails, is written to the database as it came. It is
-then safe to acknowledge, and is finished in the background or after a restart.
+then safe to acknowledge, and is finished in the background or after a restart. A process that
+is not listening writes each message that way too, and the one that is collects it.
 """
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import NoReturn
 from weakref import WeakValueDictionary
 
 from parlant_adapters.slack.intake import Intake
@@ -20,8 +22,13 @@ logger = logging.getLogger(__name__)
 ACK_SECONDS = 1.5
 """Half of Slack's deadline."""
 RETRY_SECONDS = (0.5, 2, 10, 60, 240)
+COLLECT_SECONDS = 0.5
 _STORE_RETRY_SECONDS = 1
 _WAITING = "waiting:"
+
+
+async def leave_waiting(intake: Intake, inbox: Inbox, message: Message) -> None:
+    await inbox.save_cursor(message.model_dump(), _WAITING + intake.id_of(message))
 
 
 @dataclass
@@ -55,7 +62,7 @@ class Arrivals:
         await asyncio.wait([job.task], timeout=ACK_SECONDS)
         if not job.task.done():
             job.set_aside = True
-            await self._inbox.save_cursor(message.model_dump(), self._name(message))
+            await leave_waiting(self._intake, self._inbox, message)
             if not job.task.done():
                 return
             await self._inbox.save_cursor(None, self._name(message))
@@ -68,6 +75,14 @@ class Arrivals:
         waiting = map(Message.model_validate, (await self._inbox.cursors(_WAITING)).values())
         for message in sorted(waiting, key=lambda message: message.time):
             self._start(message).set_aside = True
+
+    async def keep_collecting(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(COLLECT_SECONDS)
+            try:
+                await self.resume()
+            except StoreError as error:
+                logger.debug("Could not look for waiting Slack messages: %s", error)
 
     async def stop(self) -> None:
         tasks = [job.task for job in self._jobs.values()]

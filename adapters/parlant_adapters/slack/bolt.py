@@ -4,24 +4,28 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from slack_bolt import BoltResponse
-from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
+from slack_bolt.async_app import AsyncApp, AsyncBoltContext, AsyncBoltRequest
 from slack_bolt.authorization import AuthorizeResult
 
 from parlant_adapters.slack.api import Api, Json, library_logger
-from parlant_core.channels import HttpRequest, HttpResponse
+from parlant_core.channels import HttpRequest, HttpResponse, Inbox
 
 logger = logging.getLogger(__name__)
 
 
-def build_app(api: Api, signing_secret: str, store: Callable[[Json], Awaitable[None]]) -> AsyncApp:
+def build_app(
+    api: Api, signing_secret: str, store: Callable[[Json, Inbox | None], Awaitable[None]]
+) -> AsyncApp:
+    """`store` gets an inbox with the events that come over HTTP."""
+
     async def authorize() -> AuthorizeResult:
         # Bolt's own version calls auth.test, and acknowledges the event if that call fails.
         return AuthorizeResult(enterprise_id=None, team_id=None)
 
     # Middleware runs before the acknowledgement, and sees the payloads that no listener would.
-    async def receive(body: Json) -> BoltResponse:
+    async def receive(body: Json, context: AsyncBoltContext) -> BoltResponse:
         try:
-            await store(body)
+            await store(body, context.get("inbox"))
         except Exception as error:
             logger.warning("Slack is to send an event again, as it was not stored: %r", error)
             return BoltResponse(status=503)
@@ -40,9 +44,11 @@ def build_app(api: Api, signing_secret: str, store: Callable[[Json], Awaitable[N
     return app
 
 
-async def answer_http(app: AsyncApp, request: HttpRequest) -> HttpResponse:
+async def answer_http(app: AsyncApp, request: HttpRequest, inbox: Inbox) -> HttpResponse:
     try:
-        parsed = AsyncBoltRequest(body=request.body.decode(), headers=dict(request.headers))
+        parsed = AsyncBoltRequest(
+            body=request.body.decode(), headers=dict(request.headers), context={"inbox": inbox}
+        )
     except Exception:
         # Bolt picks the body apart before it checks the signature, so anything can be in it.
         return HttpResponse(400, "The body is not a Slack event.")

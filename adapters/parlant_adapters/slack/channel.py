@@ -16,7 +16,7 @@ from parlant_adapters.slack.checks import run_checks
 from parlant_adapters.slack.downloads import MAX_FILE_BYTES
 from parlant_adapters.slack.indicators import working
 from parlant_adapters.slack.installation import Installation
-from parlant_adapters.slack.receiver import Receiver, receiving
+from parlant_adapters.slack.receiver import Receiver, Standby, receiving
 from parlant_adapters.slack.settings import (
     SLACK_API_URL,
     Policy,
@@ -85,6 +85,7 @@ class SlackChannel:
         )
         self._named_channels = set(self._policy.answer_all_in | self._policy.allowed_channels)
         self._receiver: Receiver | None = None
+        self._standby = Standby(self._api, self._policy)
 
     @classmethod
     def from_env(cls, **overrides: Any) -> Self:
@@ -113,6 +114,7 @@ class SlackChannel:
                 socket = stay_connected(self._api, self._app, token, on_connected)
                 tasks.append(asyncio.create_task(socket))
             else:
+                tasks.append(asyncio.create_task(receiver.catch_up.arrivals.keep_collecting()))
                 on_connected()
             # Not a TaskGroup, which would hide a SetupError from the core in a group.
             try:
@@ -125,7 +127,7 @@ class SlackChannel:
                 await asyncio.wait(tasks)
 
     async def handle_http(self, request: HttpRequest, inbox: Inbox) -> HttpResponse:
-        return await answer_http(self._app, request)
+        return await answer_http(self._app, request, inbox)
 
     def split(self, markdown: str) -> Sequence[str]:
         return posting.split(markdown)
@@ -163,7 +165,10 @@ class SlackChannel:
     def _app(self) -> AsyncApp:
         return build_app(self._api, reveal(self._signing_secret), self._store)
 
-    async def _store(self, payload: Json) -> None:
-        if self._receiver is None:
-            raise ConnectionError("the channel has not signed in to Slack yet")
-        await self._receiver.store(payload)
+    async def _store(self, payload: Json, inbox: Inbox | None) -> None:
+        if self._receiver:
+            await self._receiver.store(payload, has_peers=self.http_path is not None)
+        elif inbox:
+            await self._standby.store(payload, inbox)
+        else:
+            raise ConnectionError("the channel is stopping")

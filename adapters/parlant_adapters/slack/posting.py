@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from parlant_adapters.slack import mrkdwn
 from parlant_adapters.slack.api import Api, BadToken, Json, Refused
 from parlant_adapters.slack.catch_up import CLOCK_SKEW_SECONDS
 from parlant_adapters.slack.installation import Installation
 from parlant_core import File, markdown
-from parlant_core.channels import Address, Receipt, Rejected, Reply
+from parlant_core.channels import Address, Receipt, Rejected, Reply, RetryLater
 
 logger = logging.getLogger(__name__)
 
@@ -25,20 +26,21 @@ def split(text: str) -> Sequence[str]:
 async def send(api: Api, reply: Reply) -> Receipt:
     try:
         if reply.attachments:
-            return await _upload(api, reply.address, reply.attachments)
-        posted = await api.write(
-            "chat.postMessage",
-            channel=reply.address["channel"],
-            thread_ts=reply.address.get("thread_ts"),
-            text=_text(reply),
-            unfurl_links=False,
-            unfurl_media=False,
-            metadata={"event_type": _METADATA_TYPE, "event_payload": {"key": reply.key}},
-        )
+            try:
+                return await _upload(api, reply.address, reply.attachments)
+            except Rejected as refusal:
+                logger.warning("Sending a reply without its files: %s", refusal)
+                names = markdown.escape(", ".join(f.filename[:100] for f in reply.attachments))
+                reply = replace(reply, text=f"{reply.text}\n\n(Could not attach {names}.)")
+        return await _post(api, reply)
     except BadToken as error:
         logger.error("Replies are on hold. %s", error)
         raise
-    return Receipt(posted["ts"])
+    except Refused as error:
+        if error.code != "missing_scope":
+            raise
+        logger.error("Replies are on hold. %s", error)
+        raise RetryLater(60, str(error)) from None
 
 
 async def edit(api: Api, ts: str, reply: Reply) -> None:
@@ -72,13 +74,15 @@ async def find(api: Api, me: Installation, reply: Reply) -> Receipt | None:
 
 
 def _carries(message: Json, reply: Reply) -> bool:
-    if not reply.attachments:
-        key = message.get("metadata", {}).get("event_payload", {}).get("key")
+    key = message.get("metadata", {}).get("event_payload", {}).get("key")
+    if key or not reply.attachments:
         return bool(key == reply.key)
     # An upload takes no metadata. An earlier reply may have had the same file, so mind the time.
     shared = [(file.get("title"), file.get("size")) for file in message.get("files", ())]
     expected = [(file.filename, len(file.content)) for file in reply.attachments]
-    return shared == expected and float(message["ts"]) >= reply.first_tried_at
+    # The customer's message is dated by Slack's clock, which ours may be ahead of.
+    earliest = float(reply.address.get("ts") or reply.first_tried_at)
+    return shared == expected and float(message["ts"]) >= earliest
 
 
 def _text(reply: Reply) -> str:
@@ -88,6 +92,19 @@ def _text(reply: Reply) -> str:
         return text
     name = " ".join(reply.operator.split())[:_MAX_NAME_CHARS]
     return f"*{mrkdwn.literal(name)}:*\n{text}"
+
+
+async def _post(api: Api, reply: Reply) -> Receipt:
+    posted = await api.write(
+        "chat.postMessage",
+        channel=reply.address["channel"],
+        thread_ts=reply.address.get("thread_ts"),
+        text=_text(reply),
+        unfurl_links=False,
+        unfurl_media=False,
+        metadata={"event_type": _METADATA_TYPE, "event_payload": {"key": reply.key}},
+    )
+    return Receipt(posted["ts"])
 
 
 async def _upload(api: Api, address: Address, files: Sequence[File]) -> Receipt:
