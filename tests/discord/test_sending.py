@@ -11,6 +11,7 @@ from parlant_adapters.discord import sending
 from parlant_core import File
 from parlant_core.channels import Rejected, Reply, RetryLater
 from parlant_core.testing import ScriptedModel, eventually
+from tests.discord.fake import pointed_at
 from tests.discord.harness import ANSWER
 
 PAGES = [f"Page {number}. " + "word " * 300 + "end." for number in range(3)]
@@ -85,10 +86,10 @@ async def test_a_lost_response_neither_duplicates_nor_strands_the_reply(discord,
     assert len(discord.rest.calls("create_message")) == 1
 
 
-async def test_a_repeated_send_gives_one_message_with_the_latest_text(discord, channel, reply):
+async def test_a_repeated_send_gives_one_message(discord, channel, reply):
     discord.rest.lose_response("create_message")
     with pytest.raises(aiohttp.ClientError):
-        await channel.send(reply("It"))
+        await channel.send(reply("It ships."))
     receipt = await channel.send(reply("It ships."))
     assert [(post["id"], post["content"]) for post in discord.posts()] == [
         (receipt.id, "It ships.")
@@ -214,3 +215,56 @@ async def test_a_restart_in_mid_stream_leaves_no_stale_draft(discord, start, ana
         thread = await bot.open_thread(ana)
     async with start(ScriptedModel("Fresh."), stream=True):
         await eventually(lambda: discord.texts(thread) == ["Fresh."])
+
+
+async def test_typing_needs_no_gateway(discord, channel, reply):
+    async with channel.typing(reply().address):
+        await eventually(lambda: [call for call in discord.rest.calls("typing") if call.status])
+    assert [call.status for call in discord.rest.calls("typing")] == [204]
+    assert discord.gateway.identifies == 0
+
+
+async def test_a_refusal_after_a_server_error_does_not_mean_unsent(discord, channel, reply):
+    discord.rest.fail("create_message", 502)
+    discord.rest.fail("create_message", 429, retry_after=300)
+    with pytest.raises(Exception, match="502") as raised:
+        await channel.send(reply())
+    assert not isinstance(raised.value, RetryLater | Rejected)
+
+
+async def test_a_reply_that_can_never_be_looked_up_fails_and_does_not_hold_its_thread(
+    discord, channel, reply
+):
+    discord.permissions.remove("view")
+    with pytest.raises(Rejected, match="Read Message History"):
+        await channel.find_sent(reply(first_tried_at=time.time() - 600))
+
+
+async def test_a_reply_from_before_a_restart_is_not_taken_for_a_lost_one(
+    discord, start, ana, reply
+):
+    began = time.time()
+    async with start() as bot:
+        thread = await bot.open_thread(ana)
+    async with start() as bot:
+        assert await bot.channel.find_sent(reply(ANSWER, to=thread, first_tried_at=began)) is None
+
+
+@pytest.mark.parametrize("logged_in", [False, True])
+async def test_a_garbled_response_does_not_put_the_token_in_an_error(
+    discord, channel, reply, logged_in
+):
+    async def garble(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 nonsense\r\n\r\n")
+        writer.close()
+
+    if logged_in:
+        await channel.send(reply())
+    async with await asyncio.start_server(garble, "127.0.0.1", 0) as proxy:
+        with pointed_at(f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"):
+            with pytest.raises(Exception, match=r".") as raised:
+                await channel.find_sent(reply())
+            findings = await channel.check()
+    assert not findings[-1].ok
+    assert discord.token not in repr([raised.value, findings])

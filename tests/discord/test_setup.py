@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from parlant_adapters.discord import DiscordChannel, connection
+from parlant_adapters.discord import DiscordChannel, client, connection
 from parlant_core import SetupError
 from parlant_core.testing import eventually
 from tests.discord.fake.world import PERMISSIONS
@@ -136,3 +136,22 @@ def test_importing_without_the_extra_names_it():
     code = "import sys; sys.modules['discord'] = None; import parlant_adapters.discord"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "pip install 'parlant-channels[discord]'" in result.stderr
+
+
+async def test_a_gateway_that_drops_every_resume_is_not_hammered(discord, bot, ana, monkeypatch):
+    tries, pauses = [], []
+
+    async def pause(seconds):
+        pauses.append(seconds)
+
+    def resume(data, outgoing, accept=discord.gateway._resume):
+        tries.append(data)
+        return 4000 if len(tries) < 12 else accept(data, outgoing)
+
+    monkeypatch.setattr(client, "sleep", pause)
+    monkeypatch.setattr(discord.gateway, "_resume", resume)
+    await bot.open_thread(ana)
+    discord.gateway.drop()
+    await bot.open_thread(ana)
+    assert pauses == [1, 2, 4, 8, 16, 30, 30, 30, 30]
+    assert discord.gateway.identifies == 1

@@ -80,6 +80,7 @@ class DiscordChannel:
         return await checks.check(self._connection, self._options, self._destinations)
 
     async def listen(self, inbox: Inbox) -> None:
+        self._finder.inbox = inbox
         await listening.listen(self._connection, self._options, inbox)
 
     def split(self, markdown: str) -> Sequence[str]:

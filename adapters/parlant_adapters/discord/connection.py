@@ -5,10 +5,11 @@ from __future__ import annotations
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
+import aiohttp
 import discord
 from pydantic import SecretStr
 
@@ -40,6 +41,15 @@ _FATAL_CLOSES = {
 }
 
 
+@contextmanager
+def _hiding_the_token() -> Iterator[None]:
+    """The repr of these errors holds the request's headers."""
+    try:
+        yield
+    except aiohttp.ClientResponseError as error:
+        raise ConnectionError(f"Discord's response was unusable ({type(error).__name__})") from None
+
+
 class Connection:
     def __init__(self, token: SecretStr) -> None:
         self._token = token
@@ -54,7 +64,8 @@ class Connection:
                 client = Client()
                 try:
                     async with asyncio.timeout(30):
-                        await client.login(self._token.get_secret_value())
+                        with _hiding_the_token():
+                            await client.login(self._token.get_secret_value())
                 except BaseException as error:
                     await client.close()
                     if isinstance(error, discord.LoginFailure):
@@ -69,7 +80,8 @@ class Connection:
         client = await self.client()
         async with asyncio.timeout(seconds):
             try:
-                yield client
+                with _hiding_the_token():
+                    yield client
             except asyncio.CancelledError:
                 client.release_global_limit()
                 raise

@@ -10,7 +10,7 @@ import discord
 
 from parlant_adapters.discord.connection import Connection
 from parlant_adapters.discord.places import Place
-from parlant_adapters.discord.posts import Attachment, Member, User, read_post
+from parlant_adapters.discord.posts import Attachment, Member, Post, User, read_post
 from parlant_adapters.discord.readable import transcript
 from parlant_core import File
 
@@ -52,16 +52,16 @@ async def _download(connection: Connection, attachment: Attachment) -> File | No
     return None
 
 
-async def context(connection: Connection, place: Place, before: int) -> str:
+async def context(connection: Connection, place: Place, post: Post, bot: int) -> str:
     """What anyone in the thread can read above a message."""
-    if before == place.id:
+    if post.id == place.id:
         return f"Title of the post: {place.channel}"
     try:
-        page = await connection.history(place.id, limit=_CONTEXT_MESSAGES, before=before)
+        page = await connection.history(place.id, limit=_CONTEXT_MESSAGES, before=post.id)
     except Exception as error:
         logger.warning("Answering without the history of Discord thread %s: %r", place.id, error)
         return ""
-    return transcript(filter(None, map(read_post, page)), place.guild)
+    return transcript(filter(None, map(read_post, page)), place.guild, post.author.id, bot)
 
 
 async def member(connection: Connection, server: int, user: User) -> Member | None:

@@ -11,12 +11,15 @@ import discord
 from parlant_adapters.discord.connection import PAGE, Connection
 from parlant_adapters.discord.places import Place
 from parlant_adapters.discord.posts import Post, read_post
-from parlant_adapters.discord.sending import content_of, receipt_for, without_files
-from parlant_core.channels import Receipt, Reply
+from parlant_adapters.discord.sending import content_of, link_to, receipt_for, without_files
+from parlant_core.channels import Inbox, Receipt, Rejected, Reply
 
 # Discord drops a repeated nonce for "a few minutes"; this much is relied on.
 _NONCE_SECONDS = 90
 _CLOCK_SKEW_SECONDS = 5
+_CANNOT_LOOK = (
+    "the reply may be out, but without View Channel and Read Message History the bot cannot tell"
+)
 
 
 class Finder:
@@ -25,6 +28,8 @@ class Finder:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._confirmed: deque[tuple[str, str]] = deque(maxlen=1000)
+        self.inbox: Inbox | None = None
+        """Knows the messages that were confirmed before this process started."""
 
     def note(self, reply: Reply, receipt: Receipt) -> None:
         """Keep this message from being taken for a later reply with the same words."""
@@ -35,9 +40,11 @@ class Finder:
             return await self._search(reply)
         except discord.NotFound:
             return None
-        except Exception:
+        except Exception as error:
             if time.time() - reply.first_tried_at < _NONCE_SECONDS:
                 return None
+            if isinstance(error, discord.Forbidden | PermissionError):
+                raise Rejected(_CANNOT_LOOK) from error
             raise
 
     async def _search(self, reply: Reply) -> Receipt | None:
@@ -45,21 +52,26 @@ class Finder:
         channel = client.get_channel(id)
         known = channel if isinstance(channel, discord.abc.GuildChannel | discord.Thread) else None
         if not Place(id, known).permits("read_message_history"):
-            raise PermissionError("without Read Message History the bot cannot see what it sent")
-        taken = {int(message) for key, message in self._confirmed if key != reply.key}
+            raise PermissionError(_CANNOT_LOOK)
         since = datetime.fromtimestamp(reply.first_tried_at - _CLOCK_SKEW_SECONDS, UTC)
         after = max(1, discord.utils.time_snowflake(since))
         while True:
             page = await self._connection.history(id, after=after)
             for post in filter(None, map(read_post, page)):
                 is_ours = client.user and post.author.id == client.user.id
-                if is_ours and post.id not in taken and _shows(post, reply):
-                    receipt = receipt_for(post.id, reply)
+                if is_ours and _shows(post, reply) and not await self._is_taken(post.id, reply):
+                    receipt = receipt_for(post.id)
                     self.note(reply, receipt)
                     return receipt
             if len(page) < PAGE:
                 return None
             after = int(page[-1]["id"])
+
+    async def _is_taken(self, id: int, reply: Reply) -> bool:
+        """Whether the message is known to be another reply."""
+        if keys := {key for key, message in self._confirmed if message == str(id)}:
+            return reply.key not in keys
+        return self.inbox is not None and await self.inbox.find_thread([link_to(id)]) is not None
 
 
 def _shows(post: Post, reply: Reply) -> bool:

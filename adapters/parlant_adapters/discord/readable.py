@@ -43,7 +43,9 @@ def readable(post: Post, guild: discord.Guild | None, bot_tags: Iterable[str] = 
     return "\n\n".join(filter(None, pieces))
 
 
-def transcript(posts: Iterable[Post], guild: discord.Guild | None) -> str:
+def transcript(posts: Iterable[Post], guild: discord.Guild | None, customer: int, bot: int) -> str:
+    """A thread as context for one customer. Anyone can take any name, so speakers go unnamed."""
+    labels = {customer: "This customer", bot: "You"}
     lines = []
     for post in posts:
         if post.type == THREAD_STARTER and post.replied_to:
@@ -52,7 +54,8 @@ def transcript(posts: Iterable[Post], guild: discord.Guild | None) -> str:
             said = [_seen(each, guild) for each in (post, *(f.message for f in post.forwards))]
             # Indented, so that nobody can write a line that passes for another speaker's.
             text = "\n".join(filter(None, said)).replace("\n", "\n  ")
-            lines.append(f"{post.author_name}: {text}")
+            label = labels.setdefault(post.author.id, f"Participant {len(labels) - 1}")
+            lines.append(f"{label}: {text}")
     return "\n".join(lines)
 
 

@@ -93,7 +93,7 @@ class Router:
             else:
                 message = replace(message, thread=f"{place.id}:{post.author.id}")
         elif place.thread and not is_known:
-            context = await fetching.context(self._connection, place, post.id)
+            context = await fetching.context(self._connection, place, post, await self._bot_id())
             message = replace(message, context=context)
         if not has_session:
             message = replace(message, links=[*message.links, _opener(message)])

@@ -12,6 +12,7 @@ from dataclasses import replace
 import aiohttp
 import discord
 
+from parlant_adapters.discord.client import doubt_after_server_errors
 from parlant_adapters.discord.connection import BAD_TOKEN, Connection
 from parlant_adapters.discord.render import byline, render
 from parlant_core import markdown
@@ -78,7 +79,6 @@ async def typing(connection: Connection, address: Address) -> AsyncIterator[None
 
 
 async def _post(connection: Connection, reply: Reply) -> Receipt:
-    content = content_of(reply)
     async with _channel(connection, reply.address) as channel:
         reference = None
         if reply_to := reply.address.get("reply_to"):
@@ -87,21 +87,13 @@ async def _post(connection: Connection, reply: Reply) -> Receipt:
                 message_id=reply_to, channel_id=reply.address["channel"], fail_if_not_exists=False
             )
         message = await channel.send(
-            content or None,
+            content_of(reply) or None,
             files=[discord.File(io.BytesIO(f.content), f.filename) for f in reply.attachments],
             nonce=reply.key,
             reference=reference,  # type: ignore[arg-type]
             suppress_embeds=True,
         )
-    if content and message.content != content:
-        # A repeated nonce returns the first attempt's message, and a draft may have grown since.
-        try:
-            await edit(connection, str(message.id), reply)
-        except Rejected as refusal:
-            logger.warning("Could not bring Discord message %s up to date: %s", message.id, refusal)
-        except RetryLater as delay:
-            raise ConnectionError("the message is out, but not up to date") from delay
-    return receipt_for(message.id, reply)
+    return receipt_for(message.id)
 
 
 @asynccontextmanager
@@ -114,8 +106,9 @@ async def _channel(
     except Exception as error:
         raise RetryLater(reason=f"cannot log in to Discord: {error}") from error
     try:
-        async with connection.rest() as client:
-            yield client.get_partial_messageable(int(address["channel"]))
+        with doubt_after_server_errors():
+            async with connection.rest() as client:
+                yield client.get_partial_messageable(int(address["channel"]))
     except discord.RateLimited as error:
         raise RetryLater(error.retry_after, "Discord's rate limit") from error
     except aiohttp.ClientConnectorError as error:
@@ -143,5 +136,5 @@ def without_files(reply: Reply) -> Reply:
     return replace(reply, text=f"{reply.text}\n\n(Could not attach {names}.)", attachments=())
 
 
-def receipt_for(id: int, reply: Reply) -> Receipt:
-    return Receipt(str(id), [link_to(id)] if "reply_to" in reply.address else [])
+def receipt_for(id: int) -> Receipt:
+    return Receipt(str(id), [link_to(id)])
