@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import FastAPI, Query
 from pydantic import AliasChoices, BaseModel, Field
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from mapping_store import customers
 from mapping_store.common import Row
@@ -13,6 +14,15 @@ from parlant_core.api.wire import Body, MetadataChange, Name, Page, PageQuery, u
 from parlant_core.sessions.customer import CustomerKind
 
 _GROUPS = AliasChoices("groups", "tags")
+
+
+class _AnyText(PathConvertor):
+    """A channel's id for a person may hold slashes, and line breaks, at which `path` stops."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("any_text", _AnyText())
 
 
 class NewCustomer(Body):
@@ -72,11 +82,11 @@ def add_routes(app: FastAPI, backend: Backend) -> None:
     ) -> list[CustomerOut] | Page[CustomerOut]:
         return query.answer(*await database.run(customers.search, query.paging()), _describe)
 
-    @app.get("/customers/{customer_id:path}", tags=["customers"])
+    @app.get("/customers/{customer_id:any_text}", tags=["customers"])
     async def read_customer(customer_id: str) -> CustomerOut:
         return _describe(await database.run(customers.read, customer_id))
 
-    @app.patch("/customers/{customer_id:path}", tags=["customers"])
+    @app.patch("/customers/{customer_id:any_text}", tags=["customers"])
     async def update_customer(customer_id: str, body: CustomerChange) -> CustomerOut:
         groups = body.groups or GroupsChange()
         row = await database.run(
@@ -89,7 +99,7 @@ def add_routes(app: FastAPI, backend: Backend) -> None:
         )
         return _describe(row)
 
-    @app.delete("/customers/{customer_id:path}", status_code=204, tags=["customers"])
+    @app.delete("/customers/{customer_id:any_text}", status_code=204, tags=["customers"])
     async def delete_customer(customer_id: str) -> None:
         """Also deletes their sessions, attachments, reports and unsent replies."""
         await backend.directory.delete_customer(customer_id)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field, model_validator
 from typing_extensions import TypedDict
 
 from parlant_core.api.wire import Body, MetadataChange, Name, Title
@@ -26,6 +26,13 @@ class AttachmentReference(BaseModel):
     media_type: Title | None = None
     caption: Title | None = None
     metadata: dict[str, Any] | None = None
+
+    @model_validator(mode="after")
+    def _has_no_nul(self) -> Self:
+        """It is stored beside the text, and PostgreSQL reads no field of JSON that has a NUL."""
+        if r"\u0000" in self.model_dump_json().replace("\\\\", ""):
+            raise ValueError("an attachment must not contain a NUL character")
+        return self
 
 
 class Action(BaseModel):

@@ -89,11 +89,15 @@ async def _have_agent_speak(
         )
     database = backend.database
     actions = [item.action for item in body.actions or ()]
+    if body.after_seconds and not actions:
+        raise HTTPException(422, "`after_seconds` delays a follow-up, which needs `actions`.")
     if actions and all(item.reason == "buy_time" for item in body.actions or ()):
         return await _buy_time(backend, session_id, actions)
     if not actions or body.after_seconds is None:
         if started := await database.run(posting.request_turn, session_id, actions or None, key):
-            return await _outcome(backend, started) if actions else started
+            # A repeated key may return the note of a queued follow-up, which has no turn to await.
+            is_turn = started.kind == EventKind.STATUS
+            return await _outcome(backend, started) if actions and is_turn else started
         if not actions:
             raise Conflict("the session is in manual mode, or has a turn running")
     # Waiting here for a running turn to end could mean waiting for the tool that is calling us.

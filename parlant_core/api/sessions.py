@@ -1,11 +1,12 @@
 """Session routes."""
 
-from dataclasses import asdict
+import math
+from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from mapping_store import Connection, changes, posting, sessions
 from mapping_store.common import Row
@@ -26,6 +27,19 @@ from parlant_core.sessions.session import Audience, SessionMode
 _AUDIENCE = "Who reads the replies, when the session's channel runs in another process."
 
 
+def _read_audience(given: Any, parse: ValidatorFunctionWrapHandler) -> Audience:
+    audience: Audience = parse(given)
+    # Were unknown fields ignored, a misspelt `verified` or `public` would open guarded tools.
+    if unknown := given.keys() - {field.name for field in fields(Audience)}:
+        raise ValueError(f"an audience has no field {min(unknown)[:100]!r}")
+    if not math.isfinite(audience.outage_seconds):
+        raise ValueError("outage_seconds must be a finite number")
+    return audience
+
+
+_Audience = Annotated[Audience, WrapValidator(_read_audience)]
+
+
 class NewSession(Body):
     agent_id: Name
     customer_id: Name | None = Field(None, description="Without one, the session is the guest's.")
@@ -33,7 +47,7 @@ class NewSession(Body):
     mode: SessionMode = SessionMode.AUTO
     metadata: dict[str, Any] | None = None
     labels: list[Name] | None = None
-    audience: Audience | None = Field(None, description=_AUDIENCE)
+    audience: _Audience | None = Field(None, description=_AUDIENCE)
 
 
 class LabelsChange(BaseModel):
@@ -49,7 +63,7 @@ class SessionChange(Body):
     metadata: MetadataChange | None = None
     labels: LabelsChange | None = None
     consumption_offsets: dict[str, int | None] | None = None
-    audience: Audience | None = Field(None, description=_AUDIENCE)
+    audience: _Audience | None = Field(None, description=_AUDIENCE)
 
 
 class SessionQuery(PageQuery):
