@@ -1,6 +1,10 @@
 import base64
 
+import pytest
+from aiohttp import web
+
 import parlant_core as p
+from parlant_core.channels import RetryLater
 from parlant_core.testing import ScriptedModel, call, eventually
 from tests.webhook.peer import message
 
@@ -64,3 +68,15 @@ async def test_by_default_a_private_thread_stays_with_the_agent(start, peer):
         await eventually(peer.data)
         [session] = await server.list_sessions()
     assert (session.customer_id, session.mode) == ("unverified:webhook:ann", "auto")
+
+
+async def test_a_second_handoff_for_the_same_message_is_not_taken_for_a_repeat(peer):
+    channel, address = peer.channel(handoff_events=True), {"thread": "t", "in_reply_to": "1"}
+    peer.faults.append(web.Response(status=503))
+    with pytest.raises(RetryLater):
+        await channel.flag(address, "A refund")
+    for _ in range(2):
+        await channel.flag(address, "A refund")
+    await channel.close()
+    first, retried, second = (headers["webhook-id"] for _, headers, _ in peer.attempts)
+    assert first == retried != second

@@ -45,6 +45,7 @@ async def test_a_bad_event_is_refused_by_name_and_does_not_use_up_its_id(start, 
         (message(thread=""), "data.thread"),
         (message(role="boss"), "data.role"),
         (message(url="https://shop.example/> **bold**"), "data.url"),
+        (message(url="https://shop.example/\0"), "data.url"),
         (message(metadata={"n": float("nan")}), "data.metadata"),
         (message(attachments=[{"filename": "a", "content": "?"}]), "attachments.0.content"),
     ]

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import hashlib
 import json
 import uuid
 from collections.abc import Sequence
@@ -71,6 +70,7 @@ class WebhookChannel:
         self._signer = Signer(_reveal(secret))
         self._url = parse_url(_reveal(reply_url), allow_http)
         self._endpoint = Endpoint(self._url, self._signer)
+        self._handoff_ids: dict[str, str] = {}
         if handoff_events:
             # Having `flag` promises that a person will look, which only the receiver can keep.
             self.flag = self._request_handoff
@@ -123,8 +123,12 @@ class WebhookChannel:
 
     async def _request_handoff(self, address: Address, reason: str) -> None:
         data = address | {"reason": reason}
-        id = hashlib.sha256(json.dumps([self.name, data], sort_keys=True).encode()).hexdigest()
-        await self._endpoint.post(id[:32], "handoff.requested", data)
+        # Not a hash of the data: a thread that was given back may be handed off for the same
+        # reason, and the receiver would drop that as a repeat.
+        request = json.dumps(data, sort_keys=True)
+        id = self._handoff_ids.setdefault(request, uuid.uuid4().hex)
+        await self._endpoint.post(id, "handoff.requested", data)
+        self._handoff_ids.pop(request, None)
 
 
 def _content(reply: Reply) -> dict[str, Any]:

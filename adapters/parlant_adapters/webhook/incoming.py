@@ -57,7 +57,7 @@ class _Message(_Thread):
     addressed: bool = True
     title: str | None = None
     context: str | None = None
-    url: Annotated[str, Field(pattern=r"^https?://[^\s<>]+$", max_length=2000)] | None = None
+    url: Annotated[str, Field(pattern=r"^https?://[^\s<>\x00]+$", max_length=2000)] | None = None
     metadata: JsonValue = None
 
 
