@@ -125,6 +125,7 @@ class Directory(ChannelDesk):
                 "kind": event.kind,
                 "source": event.source,
                 "data": event.data,
+                "metadata": event.meta,
             }
             for event in events
         ]

@@ -101,7 +101,12 @@ class Courier:
         if isinstance(channel, FindsSent):
             await asyncio.sleep(_HISTORY_LAG_SECONDS)
             reply = await self._reply(entry, entry.in_flight, entry.sends)
-            if receipt := await _in_time(channel.find_sent(reply)):
+            try:
+                receipt = await _in_time(channel.find_sent(reply))
+            except Rejected as error:
+                await self.give_up(entry, State.PARKED, f"it cannot be looked up: {error}")
+                return
+            if receipt:
                 await self._confirm(entry, entry.in_flight, receipt, is_last=False)
                 return
             repeats = max(repeats, _MAX_UNKNOWN_OUTCOMES)
@@ -167,7 +172,7 @@ class Courier:
         )
 
 
-def describe(error: Exception) -> str:
+def describe(error: BaseException) -> str:
     return storable(
         str(error) if isinstance(error, RetryLater) else f"{type(error).__name__}: {error}"
     )

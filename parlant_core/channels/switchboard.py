@@ -12,6 +12,7 @@ from parlant_core import backoff
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.capabilities import Closes, ServesHttp, ShowsTyping
 from parlant_core.channels.contract import Address
+from parlant_core.channels.courier import describe
 from parlant_core.channels.delivery import Delivery
 from parlant_core.channels.inbox import Identify, Inbox
 from parlant_core.errors import SetupError
@@ -123,9 +124,11 @@ class Switchboard:
                     raise
                 recovered = inbox.is_connected.is_set() or clock() - started > _HEALTHY_SECONDS
                 failures = 1 if recovered else failures + 1
-                inbox.report("reconnecting", repr(error))
+                inbox.report("reconnecting", describe(error))
                 seconds = backoff.delay(failures)
-                logger.warning("Channel %s reconnects in %.1f s: %r", binding.name, seconds, error)
+                logger.warning(
+                    "Channel %s reconnects in %.1f s: %s", binding.name, seconds, describe(error)
+                )
                 logger.debug("The cause:", exc_info=True)
                 await asyncio.sleep(seconds)
 

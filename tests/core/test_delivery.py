@@ -212,3 +212,16 @@ async def test_a_parked_draft_is_retried_with_the_final_text(store):
         [entry] = await eventually(parked_whole)
         await server.retry_delivery(entry.key)
         assert await chat.got(1) == [WORDS]
+
+
+async def test_a_draft_that_can_never_be_looked_up_is_parked_and_not_sent_twice(store):
+    class Blind(Editing):
+        async def find_sent(self, reply):
+            raise p.Rejected("no access to history")
+
+    chat = Blind()
+    chat.lose_next_response = True
+    async with desk(store, chat, "word " * 500, **STREAM) as (server, _):
+        await chat.receive("Hi")
+        await settled(server, "parked")
+    assert len(chat.sent) == 1
