@@ -65,12 +65,13 @@ def read(connection: Connection, session_id: str) -> Mirror:
     assert conversation, "only a channel opens a session in this store"
     link = Link.of(session.state)
     waiting = unsent(connection, session_id, link) if link.sent < session.next_offset else []
-    withdrawn = _withdrawn(connection, session_id) if session.taken_over_at else []
-    return Mirror(session, conversation, link, waiting, withdrawn)
+    return Mirror(session, conversation, link, waiting, _withdrawn(connection, session))
 
 
-def _withdrawn(connection: Connection, session_id: str) -> list[Event]:
-    deleted = select(tables.events).filter_by(session_id=session_id, deleted=True)
+def _withdrawn(connection: Connection, session: Row) -> list[Event]:
+    if not session.taken_over_at:
+        return []
+    deleted = select(tables.events).filter_by(session_id=session.id, deleted=True)
     found = map(Event._make, connection.execute(deleted))
     return [event for event in found if event.meta.get("remote_trace")]
 
@@ -87,10 +88,12 @@ def unsent(connection: Connection, session_id: str, link: Link) -> list[Event]:
 def survey(connection: Connection) -> list[tuple[str, Link, bool, float]]:
     """Each session's id and link, whether it has work waiting, and when it last changed."""
     found = []
-    for row in connection.execute(select(tables.sessions).where(tables.sessions.c.channel != "")):
+    mirrored = select(tables.sessions).where(tables.sessions.c.channel != "")
+    for row in connection.execute(mirrored).all():
         link = Link.of(row.state)
         mode_changed = lasting_mode(row.mode, row.resumes_on_message) != link.mode
-        has_work = bool(row.open_trace or mode_changed or link.sent < row.next_offset)
+        is_behind = mode_changed or link.sent < row.next_offset
+        has_work = bool(row.open_trace or is_behind or _withdrawn(connection, row))
         found.append((row.id, link, has_work, row.modified_at))
     return found
 
@@ -116,7 +119,7 @@ def unlink(connection: Connection, session_id: str) -> None:
         keep(log, Link(sent=sent))
 
 
-def remove(connection: Connection, session_id: str, with_customer: bool) -> None:
+def remove(connection: Connection, session_id: str) -> None:
     """Follow a deletion on the server, unless the customer has written again."""
     mirror = read(connection, session_id)
     if mirror.unsent:
@@ -124,5 +127,6 @@ def remove(connection: Connection, session_id: str, with_customer: bool) -> None
         return
     sessions.remove(connection, session_id)
     customer_id = mirror.session.customer_id
-    if with_customer and not sessions.search(connection, Paging(1), customer_id=customer_id)[1]:
+    # With their last session, since nothing would tell us of their deletion after that.
+    if not sessions.search(connection, Paging(1), customer_id=customer_id)[1]:
         customers.remove(connection, customer_id)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from mapping_store import alerts, attachments, mirrors, outbox
+from mapping_store import alerts, attachments, events, mirrors, outbox
 from mapping_store.alerts import Alerts
 from mapping_store.common import new_id
 from mapping_store.log import Log, writing
@@ -34,6 +34,7 @@ class OperatorMessage:
     text: str
     name: str | None
     """None when they wrote as the agent."""
+    files: Sequence[attachments.NewFile] = ()
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class News:
     turn_running: bool
     mode: str | None = None
     """Set if it has changed there."""
+    if_owed: Finished | None = None
+    """Set if the server is certainly idle: how to end a turn that is still expected of it."""
 
 
 def take_in(connection: Connection, seen: Mirror, news: News, to_team: Alerts) -> Link | None:
@@ -65,6 +68,8 @@ def take_in(connection: Connection, seen: Mirror, news: News, to_team: Alerts) -
         if news.mode == "manual" and link.mode == "auto":
             _follow_takeover(log, seen, to_team)
             link = replace(link, mode="manual", asked=None)
+        if news.if_owed and link.asked and log["open_trace"]:
+            link = _stop_expecting(log, link, news.if_owed, to_team)
         mirrors.keep(log, link)
         return link
 
@@ -134,6 +139,16 @@ def _end_turn(log: Log, link: Link, turn: Finished, to_team: Alerts) -> Link:
     return link
 
 
+def _stop_expecting(log: Log, link: Link, failure: Finished, to_team: Alerts) -> Link:
+    log.flush()
+    if events.matching(log.connection, log.id, kinds=["message"])[-1].source != "human_agent":
+        return _end_turn(log, link, replace(failure, offset=link.posted + 1), to_team)
+    # A person answered there, during a takeover that was over before we looked.
+    log.cancel_turn()
+    log.set(unanswered_from=None)
+    return replace(link, asked=None)
+
+
 def _follow_takeover(log: Log, seen: Mirror, to_team: Alerts) -> None:
     if not seen.link.store:
         # Stock Parlant does not say whether a tool or a person did this, so assume nobody knows.
@@ -161,6 +176,7 @@ def _add_notice(log: Log, words: str) -> None:
 
 def _add_operator_message(log: Log, message: OperatorMessage) -> None:
     data = {"message": message.text, "participant": {"id": None, "display_name": message.name}}
-    event = log.append("message", "human_agent", new_id(), data)
-    details = {"operator": message.name}
+    files = attachments.add(log.connection, log.id, message.files)
+    event = log.append("message", "human_agent", new_id(), data | {"attachments": files})
+    details = {"operator": message.name, "attachments": files}
     outbox.add_for_event(log.connection, outbox.Kind.OPERATOR, event, message.text, details)

@@ -28,11 +28,8 @@ class Client:
     async def agent_ids(self) -> list[str]:
         return [agent.id for agent in parse(list[Named], await self._call("GET", "/agents"))]
 
-    async def has_customer(self, id: str) -> bool:
-        return (await self._call("GET", f"/customers/{quote(id, safe='')}", also=(404,))).is_success
-
     async def ensure_customer(self, id: str, name: str) -> None:
-        if await self.has_customer(id):
+        if (await self._call("GET", f"/customers/{quote(id, safe='')}", also=(404,))).is_success:
             return
         body = {"id": id, "name": name}
         response = await self._call("POST", "/customers", json=body, also=(409, 500))

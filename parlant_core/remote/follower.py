@@ -45,6 +45,7 @@ class Follower:
         self.changed.set()
 
     async def run(self, route: Route, switchboard: Switchboard) -> None:
+        """Raises NotFound once the mirror has been deleted."""
         self._route, self._switchboard = route, switchboard
         self._stock = StockWatch(route, self.changed)
         with self._indicator:
@@ -54,7 +55,7 @@ class Follower:
                     if not await self._attempt() and not self.changed.is_set():
                         return
                 except NotFound:
-                    return
+                    raise
                 except Exception as error:
                     if not isinstance(error, Unavailable):
                         unexpected = not isinstance(error, StoreError)
@@ -101,6 +102,8 @@ class Follower:
                 await route.database.run(mirrors.unlink, session.id)
             return bool(session.open_trace)
         if await pushing.agree_on_mode(route, mirror):
+            # A server that has nothing to answer says nothing, so look.
+            self._stale |= bool(session.open_trace)
             return True
         if self._stale:
             check_mode = not link.store or self._modes_heard != {link.mode}
@@ -119,8 +122,7 @@ class Follower:
     async def _follow_loss(self, mirror: Mirror, gone: Gone) -> bool:
         session, link, database = mirror.session, mirror.link, self._route.database
         if link.store and link.store == gone.store:
-            customer_too = not await self._route.client.has_customer(session.customer_id)
-            await database.run(mirrors.remove, session.id, customer_too)
+            await database.run(mirrors.remove, session.id)
             return True
         if link.store and not (mirror.unsent or session.open_trace):
             # Another database answers at this URL, perhaps by mistake, so nothing is undone.

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mapping_store import relaying
-from mapping_store.mirrors import Mirror
+from mapping_store.attachments import NewFile
+from mapping_store.mirrors import Link, Mirror
 from mapping_store.relaying import Finished, News, OperatorMessage
 from parlant_core.remote.route import Route
 from parlant_core.remote.shapes import RemoteEvent
@@ -14,6 +16,8 @@ from parlant_core.remote.turns import EndedTurn, scan
 from parlant_core.text import storable
 
 logger = logging.getLogger(__name__)
+
+_NO_TURN = "the server has no turn for the message"
 
 
 async def pull(route: Route, mirror: Mirror, *, check_mode: bool) -> bool:
@@ -25,21 +29,29 @@ async def pull(route: Route, mirror: Mirror, *, check_mode: bool) -> bool:
     stretch = scan(await route.client.events(link.id, link.unfinished_from), link)
     # A turn's progress on our server is not worth a write: the turn is read again when it ends.
     progressed = stretch.read > link.read and not (link.store and stretch.turn_running)
-    if not (stretch.items or progressed or mode != link.mode):
+    # Our server logs a turn as soon as it owes one, so none in the log means that none will come.
+    idle = bool(link.store) and not stretch.turn_running
+    in_vain = idle and link.asked and mirror.session.open_trace
+    if not (stretch.items or progressed or mode != link.mode or in_vain):
         return True
     news = News(
         [
-            await _finished(route, mirror, item) if isinstance(item, EndedTurn) else _operator(item)
+            await _finished(route, mirror, item)
+            if isinstance(item, EndedTurn)
+            else await _operator(route, link, item)
             for item in stretch.items
         ],
         stretch.read,
         stretch.unfinished_from,
         stretch.turn_running,
         mode if mode != link.mode else None,
+        route.failure(mirror.conversation, _NO_TURN) if idle and check_mode else None,
     )
     updated = await route.database.run(relaying.take_in, mirror, news, route.binding.alerts)
+    if updated is None or (idle and updated.asked and not check_mode):
+        return False
     # After a handoff that we have only just read of, the session may have been given back.
-    return updated is not None and updated.mode == mode
+    return updated.mode == mode
 
 
 async def _finished(route: Route, mirror: Mirror, turn: EndedTurn) -> Finished:
@@ -53,16 +65,24 @@ async def _finished(route: Route, mirror: Mirror, turn: EndedTurn) -> Finished:
         logger.warning("A turn of the server's session %s failed; its log has the cause", link.id)
         failure = route.failure(mirror.conversation, "the server reported an error", turn.offset)
         return replace(failure, text=f"{text}\n\n{failure.text}".strip())
-    files = [
-        (file["filename"], file["media_type"], await route.client.download(link.id, file["id"]))
-        for message in turn.messages
-        for file in message.data.get("attachments", ())
-    ]
+    files = await _files(route, link, turn.messages)
     is_notice = all(message.metadata.get("notice") for message in turn.messages)
     handoff = turn.details.get("handoff")
     return Finished(turn.offset, turn.status, text, files, handoff, is_notice, turn.trace_id)
 
 
-def _operator(event: RemoteEvent) -> OperatorMessage:
+async def _operator(route: Route, link: Link, event: RemoteEvent) -> OperatorMessage:
     name = event.data["participant"]["display_name"] if event.source == "human_agent" else None
-    return OperatorMessage(storable(event.data["message"]), name and storable(name))
+    files = await _files(route, link, [event])
+    return OperatorMessage(storable(event.data["message"]), name and storable(name), files)
+
+
+async def _files(route: Route, link: Link, messages: Sequence[RemoteEvent]) -> list[NewFile]:
+    """An attachment without an id is only a URL, which is never fetched."""
+    assert link.id
+    return [
+        (file["filename"], file["media_type"], await route.client.download(link.id, file["id"]))
+        for message in messages
+        for file in message.data.get("attachments", ())
+        if file.get("id")
+    ]

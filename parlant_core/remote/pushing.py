@@ -47,6 +47,9 @@ async def agree_on_mode(route: Route, mirror: Mirror) -> bool:
     if mirror.mode == "manual":
         await _save(route, mirror, await _silence(route, link))
         return True
+    if _must_not_be_answered(route, mirror):
+        await _turn_away(route, mirror)
+        return True
     if link.store or link.mode == "manual":
         await route.client.update(link.id, mode="auto")
     await _save(route, mirror, replace(link, mode="auto", asked=trace_id))
@@ -83,10 +86,13 @@ async def _open(route: Route, mirror: Mirror) -> None:
     await _save(route, mirror, Link(id, store, described, sent=mirror.link.sent))
 
 
-def _must_not_be_answered(route: Route, mirror: Mirror) -> bool:
+def _is_unguarded(route: Route, mirror: Mirror) -> bool:
     """Stock Parlant would offer an unverified sender every tool."""
-    unguarded = not (mirror.link.store or mirror.conversation.verified or route.answer_unverified)
-    return unguarded and mirror.link.mode == "auto" and bool(mirror.session.open_trace)
+    return not (mirror.link.store or mirror.conversation.verified or route.answer_unverified)
+
+
+def _must_not_be_answered(route: Route, mirror: Mirror) -> bool:
+    return _is_unguarded(route, mirror) and bool(mirror.session.open_trace)
 
 
 async def _turn_away(route: Route, skipping: Mirror) -> None:
@@ -111,9 +117,14 @@ async def _post(route: Route, mirror: Mirror, batch: list[Event]) -> None:
         await route.client.update(link.id, **described)
     # Even if the thread has been given back since: what a colleague answered needs no turn.
     taken_over = any(event.source != "customer" for event in mirror.unsent)
-    if taken_over or (mirror.mode, link.mode) == ("manual", "auto"):
+    newly_manual = (mirror.mode, link.mode) == ("manual", "auto")
+    # An unguarded session may have been given back there since we last looked.
+    if taken_over or newly_manual or _is_unguarded(route, mirror):
         link = await _silence(route, link)
     posted = await _post_once(route, link, batch)
+    if (end := posted.offset) < link.read:
+        logger.warning("The server's session %s has lost its latest events", link.id)
+        link = replace(link, read=end, unfinished_from=end, muted_below=min(link.muted_below, end))
     # A post that turns out to have been made already may cover less than this batch.
     sent = posted.metadata[MARK]["upto"]
     starts_turn = link.mode == "auto" and sent > mirror.unsent[-1].offset

@@ -38,6 +38,7 @@ class Relay:
         self._followers: dict[str, Follower] = {}
         self._linked: dict[str, tuple[str, int, str]] = {}
         """By the id of a session on our server: the mirror's id, offset read and mode."""
+        self._remote_ids: dict[str, str] = {}
         self._any_linked = asyncio.Event()
         self._tasks = Tasks()
 
@@ -65,6 +66,8 @@ class Relay:
             # Sessions of a channel that this program no longer has stay put until it is back.
             if route := self._routes.get(await self._channel_of(session_id)):
                 await self._followers[session_id].run(route, self._switchboard)
+        except NotFound:
+            self._note(session_id, Link())
         finally:
             del self._followers[session_id]
 
@@ -72,14 +75,14 @@ class Relay:
         while True:
             try:
                 return str((await self._database.run(sessions.read, session_id)).channel)
-            except NotFound:
-                return ""
             except StoreError as error:
                 logger.error("Session %s must wait: %s", session_id, error)
                 await asyncio.sleep(5)
 
     def _note(self, session_id: str, link: Link) -> None:
+        self._linked.pop(self._remote_ids.pop(session_id, ""), None)
         if link.id and link.store:
+            self._remote_ids[session_id] = link.id
             self._linked[link.id] = session_id, link.read, link.mode
             self._any_linked.set()
 

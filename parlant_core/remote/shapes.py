@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import httpx2
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter
 
 from parlant_core.remote.transport import Unavailable
 
@@ -56,8 +56,9 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
 
 def parse(shape: type[T], response: httpx2.Response) -> T:
     try:
-        parsed: T = _adapter(shape).validate_json(response.content)  # type: ignore[arg-type]
-    except ValidationError:
+        # Pydantic's own parser refuses deep nesting, so one odd event would block its session.
+        parsed: T = _adapter(shape).validate_python(response.json())  # type: ignore[arg-type]
+    except ValueError:
         logger.warning("The answer to %s is not that of a Parlant server", response.url.path)
         raise Unavailable("the server's answer makes no sense") from None
     return parsed

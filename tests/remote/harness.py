@@ -53,6 +53,7 @@ class Proxy:
         self.log, self.open, self.refused = [], [], 0
         self.down_with = None
         """A status with which to answer everything."""
+        self.refused_method = None
         self.lose_posts = 0
         """How many posted events reach the server and get no answer."""
         self.reading = asyncio.Event()
@@ -73,6 +74,8 @@ class Proxy:
         if self.down_with:
             self.refused += 1
             return web.Response(status=self.down_with, text=f"No route to {request.path}")
+        if request.method == self.refused_method:
+            return web.Response(status=503)
         call = request.method, request.path.rpartition("/")[2]
         self.log.append(call)
         if call == ("GET", "events"):

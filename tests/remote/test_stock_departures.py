@@ -120,3 +120,18 @@ async def test_an_unverified_sender_gets_a_person_unless_that_is_turned_off(tmp_
     async with relaying(tmp_path / "trusting", stock.url, trusting, answer_unverified=True):
         await trusting.receive("c", verified=False)
         assert (await stock.got(2), stock.mode) == (["b", "c"], "auto")
+
+
+@pytest.mark.parametrize("where", ["channel", "server"])
+async def test_giving_back_an_unverified_sender_s_thread_opens_no_tools(tmp_path, stock, where):
+    channel = Flagging()
+    async with relaying(tmp_path, stock.url, channel):
+        await channel.receive("a", verified=False)
+        await stock.got(1)
+        await eventually(lambda: channel.flags)
+        if where == "server":
+            stock.mode = "auto"
+        else:
+            await channel.inbox.give_back("command", "t1")
+        await eventually(lambda: len(channel.flags) == 2 and stock.mode == "manual")
+        assert await stock.got(1) == ["a"]
