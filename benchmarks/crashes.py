@@ -15,6 +15,7 @@ import random
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -28,12 +29,16 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--postgres", action="store_true")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--messages", type=int, default=5000)
-    parser.add_argument("--per-second", type=float, default=10)
+    parser.add_argument("--per-second", type=float, default=9)
     parser.add_argument("--kills", type=int, default=200, help="half at steps, half at any moment")
+    parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS, metavar="STEP")
+    parser.add_argument("--step-seconds", type=float, default=4, help="longest wait for a step")
     parser.add_argument("--freezes", type=int, default=10)
     parser.add_argument("--freeze-seconds", type=float, default=2)
     parser.add_argument("--terminations", type=int, default=10)
     parser.add_argument("--calm-seconds", type=float, default=1, help="mean time between faults")
+    parser.add_argument("--lease-seconds", type=float, default=4)
+    parser.add_argument("--hit-repeats", dest="spares_repeats", action="store_false")
     parser.add_argument("--history-lag", type=float, default=1)
     parser.add_argument("--channels", nargs="+", choices=CHANNELS, default=CHANNELS)
     parser.add_argument("--without", nargs="+", choices=SAFEGUARDS, default=())
@@ -41,9 +46,9 @@ def arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def kills(count: int, seed: int) -> tuple[str, ...]:
+def kills(count: int, steps: Sequence[str], seed: int) -> tuple[str, ...]:
     shuffle = random.Random(seed).sample
-    at_steps = [*itertools.islice(itertools.cycle(shuffle(STEPS, len(STEPS))), count // 2)]
+    at_steps = [*itertools.islice(itertools.cycle(shuffle(steps, len(steps))), count // 2)]
     return tuple(shuffle(at_steps + [ANY_MOMENT] * (count - len(at_steps)), count))
 
 
@@ -71,7 +76,7 @@ def report(result: Result, seconds: float) -> None:
 
 def main() -> int:
     options = vars(arguments())
-    options["kills"] = kills(options["kills"], options["seed"])
+    options["kills"] = kills(options["kills"], options.pop("steps"), options["seed"])
     folder = Path(tempfile.mkdtemp(prefix="crashes-"))
     print(f"The workers' log is in {folder}", flush=True)
     logging.basicConfig(filename=folder / "platforms.log")
@@ -81,7 +86,7 @@ def main() -> int:
 
             options |= {"database_url": stack.enter_context(fresh_database()), "workers": 3}
         started = time.monotonic()
-        result = asyncio.run(run(Plan(**options, step_seconds=4), folder))
+        result = asyncio.run(run(Plan(**options), folder))
     report(result, time.monotonic() - started)
     return bool(result.faults)
 

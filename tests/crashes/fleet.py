@@ -36,7 +36,7 @@ class Fleet:
             process = PROCESSES.Process(target=worker.main, args=(self._setup, streams))
             await asyncio.to_thread(process.start)
             self._workers.append(process)
-        await eventually(self._all_serve, timeout=60)
+        await eventually(lambda: self._all_report("serving"), timeout=60)
 
     async def do_harm(self):
         plan, random = self._plan, self._random
@@ -47,6 +47,8 @@ class Fleet:
             await asyncio.sleep(random.uniform(0, 2 * plan.calm_seconds))
             await fault(random.choice(self._workers), *arguments)
             await self.fill()
+            if plan.spares_repeats:
+                await eventually(lambda: self._all_report("sent inherited mail"), timeout=120)
 
     def kills_by_step(self):
         steps = Counter(self._setup.journal.read("died at"))
@@ -71,9 +73,9 @@ class Fleet:
             process.kill()
             process.join()
 
-    def _all_serve(self):
+    def _all_report(self, fact):
         assert all(each.is_alive() for each in self._workers), "a worker died while starting"
-        return {*self.pids} <= {*self._setup.journal.read("serving")}
+        return {*self.pids} <= {*self._setup.journal.read(fact)}
 
     def _bury(self, process):
         self._workers.remove(process)

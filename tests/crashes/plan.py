@@ -50,6 +50,11 @@ class Plan:
     """The mean time from one fault's end to the next one's earliest start."""
     step_seconds: float = 10
     """A kill whose step no worker reaches in this time comes wherever the worker is."""
+    spares_repeats: bool = True
+    """Whether a fault waits for the mail that the last one left unsent.
+
+    Email repeats an interrupted send once and then parks it, so a second hit must park it.
+    """
     history_lag: float = 1
     """How long Slack's history takes to show a message."""
 

@@ -29,19 +29,23 @@ async def test_kills_along_a_messages_way_lose_and_repeat_nothing(tmp_path):
     assert result.unknown_refunds and result.repeated_emails and result.approved_drafts
 
 
-async def test_kills_before_a_mail_is_handed_over_do_not_use_up_its_one_repeat(tmp_path):
-    plan = Plan(messages=0, channels=("email",), kills=("email: sending",) * 3, calm_seconds=0)
+@pytest.mark.parametrize(
+    ("step", "repeats", "faults"), [("sending", 0, []), ("sent", 1, ["parked"])]
+)
+async def test_only_a_mail_twice_cut_off_in_its_handover_is_parked(step, repeats, faults, tmp_path):
+    kills = (f"email: {step}",) * 2
+    plan = Plan(messages=0, channels=("email",), kills=kills, calm_seconds=0, spares_repeats=False)
     async with staged(plan, tmp_path) as stage:
         await asyncio.gather(stage.fleet.do_harm(), stage.customers.greet())
         result = await stage.finish()
-    assert result.kills == {"email: sending": 3}
-    assert (result.faults, result.repeated_emails) == ({}, 0)
+    assert result.kills == {f"email: {step}": 2}
+    assert (result.repeated_emails, [*result.faults]) == (repeats, faults)
 
 
 @pytest.mark.postgres
 async def test_three_workers_on_postgresql_take_over_from_each_other(tmp_path):
     with fresh_database() as url:
-        shared = {"database_url": url, "workers": 3}
+        shared = {"database_url": url, "workers": 3, "lease_seconds": 4}
         plan = Plan(messages=100, kills=KILLS, freezes=1, terminations=1, **shared, **BRISK)
         result = await run(plan, tmp_path)
     assert result.faults == {}

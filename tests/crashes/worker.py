@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import multiprocessing
 import os
 import time
 from collections import Counter
@@ -41,6 +42,7 @@ class Setup:
 
 
 def main(setup, streams):
+    os.setsid()  # As a service has: Linux shares out the CPU by session.
     os.chdir(setup.folder)
     line = "%(asctime)s %(process)d %(levelname)s %(name)s %(message)s"
     logging.basicConfig(filename="workers.log", format=line, level=logging.INFO)
@@ -71,10 +73,8 @@ async def _serve(setup, streams):
         for channel in channels:
             trap.lay_in(channel)
             await server.add_channel(channel, agent=agent, draft_mode=channel.name == "reviewed")
-        chores = [_do_chores(server, setup), *(_report(server, c, journal) for c in channels)]
-        for task in map(asyncio.create_task, chores):
-            _tasks.add(task)
-            task.add_done_callback(_exit_on_failure)
+            _start(_report_listening(server, channel, journal))
+        _start(_do_chores(server, setup))
 
 
 def _channel(name, arguments):
@@ -84,18 +84,31 @@ def _channel(name, arguments):
     return kind(**arguments, name=name, pacing=_CHAT_PACING)
 
 
-async def _report(server, channel, journal):
+async def _report_listening(server, channel, journal):
     await server.connected(channel)
     journal.write("listening", channel.name)
+
+
+async def _report_inherited_mail(server, journal):
+    inherited = None
+    while inherited != set():
+        with suppress(p.StoreError):
+            entries = await server.list_outbox(state="pending")
+            unsent = {entry.key for entry in entries if entry.channel == "email"}
+            inherited = unsent & (inherited or unsent)
+        await asyncio.sleep(0.1)
+    journal.write("sent inherited mail", os.getpid())
 
 
 async def _do_chores(server, setup):
     while not server.url:
         await asyncio.sleep(0.01)
     setup.journal.write("serving", os.getpid())
+    _start(_report_inherited_mail(server, setup.journal))
     deadline = None
     while True:
         await asyncio.sleep(0.25)
+        assert multiprocessing.parent_process().is_alive(), "the harness has gone"
         if "reviewed" in setup.plan.channels:
             with suppress(p.StoreError):
                 await review_drafts(server, setup.trap, setup.journal)
@@ -108,6 +121,11 @@ async def _do_chores(server, setup):
     states["skipped"] = len(await server.list_skipped(_EVERYTHING))
     setup.journal.write("store", states)
     await server.stop()
+
+
+def _start(chore):
+    _tasks.add(task := asyncio.create_task(chore))
+    task.add_done_callback(_exit_on_failure)
 
 
 def _exit_on_failure(task):
