@@ -32,6 +32,7 @@ def flag(
     channel: str,
     address: Any,
     session_id: str | None,
+    who: str = "",
 ) -> None:
     if alerts.flags and address is not None:
         outbox.add(
@@ -42,6 +43,7 @@ def flag(
             thread="",
             address=address,
             text=reason,
+            details={"who": who},
             session_id=session_id,
         )
 
@@ -56,7 +58,7 @@ def tell_team(
     about: dict[str, Any],
 ) -> None:
     """`cause` identifies what happened, so that a replay alerts nobody twice."""
-    flag(connection, alerts, cause, reason, channel, address, about.get("session_id"))
+    flag(connection, alerts, cause, reason, channel, address, about.get("session_id"), about["who"])
     if alerts.destination:
         outbox.add(
             connection,

@@ -76,5 +76,9 @@ def remove(connection: Connection, id: str) -> None:
     known_as = connection.execute(select(tables.identities.c.identity).filter_by(customer_id=id))
     senders = {id} | {row.identity.removeprefix("unverified:") for row in known_as}
     connection.execute(delete(tables.skipped).where(tables.skipped.c.sender.in_(senders)))
+    # Notices and alerts about their skipped messages belong to no session.
+    entry = tables.outbox.c
+    about_them = entry.session_id.is_(None) & entry.details["who"].as_string().in_(senders)
+    connection.execute(delete(tables.outbox).where(about_them))
     sessions.remove_all(connection, customer_id=id)
     connection.execute(delete(_table).filter_by(id=id))

@@ -308,6 +308,7 @@ def _tell_sender(
             thread=thread,
             address=skipped.address,
             text=f"{words.not_taken} ({skipped.reason})",
+            details={"who": skipped.sender},
         )
 
 

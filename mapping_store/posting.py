@@ -54,9 +54,9 @@ def post(
             log.set(unanswered_from=None)
         if by_operator and log.row.channel:
             name = data["participant"]["display_name"] if source == "human_agent" else None
-            outbox.add_for_event(
-                connection, outbox.Kind.OPERATOR, event, data["message"], {"operator": name}
-            )
+            stored = [file for file in data.get("attachments", ()) if file.get("id")]
+            details = {"operator": name, "attachments": stored}
+            outbox.add_for_event(connection, outbox.Kind.OPERATOR, event, data["message"], details)
         return event
 
 

@@ -41,7 +41,8 @@ class Gate:
             message = await receive()
             received += len(message.get("body", b""))
             if received > limit:
-                raise HTTPException(*_too_large(limit))
+                # Or the server would go on reading a body that may have no end.
+                raise HTTPException(*_too_large(limit), headers={"Connection": "close"})
             return message
 
         await self._app(scope, receive_within_limit, send)

@@ -75,7 +75,7 @@ class Inbox:
             await self.skip(
                 message.id,
                 reason,
-                sender=message.author.id,
+                sender=self._identity(message.author).removeprefix("unverified:"),
                 subject=message.title or "",
                 thread=message.thread,
                 address=message.address,

@@ -2,6 +2,7 @@ import asyncio
 import time
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
 import parlant_core as p
@@ -128,3 +129,30 @@ async def test_sessions_are_found_by_label_whatever_its_characters(store):
         for label in ("50%", "50", 'ü\\"'):
             found = await s.server.list_sessions(labels=[label, "all"])
             assert [session.title for session in found] == [label]
+
+
+@pytest.mark.parametrize("kind", [Plain, Flagging])
+async def test_deleting_a_customer_removes_the_records_of_their_skipped_messages(store, kind):
+    async with desk(store, channel := kind(), team=Plain("team")) as (server, _):
+        for author in ("ann", "bob"):
+            await channel.receive("Hi", author=author, thread=author)
+            await channel.receive("x" * 100_001, author=author, thread=author)
+        await settled(server, *["sent"] * 6)
+        await server.delete_customer(f"{channel.name}:ann")
+        assert [s.sender for s in await server.list_skipped()] == [f"{channel.name}:bob"]
+        await settled(server, *["sent"] * 3)
+
+
+async def test_a_file_that_an_operator_uploads_goes_out_with_their_message(store):
+    async with desk(store, mail := Flagging()) as (server, _):
+        await mail.receive("Hi")
+        await mail.got(1)
+        [session] = await server.list_sessions()
+        url = f"{server.url}/sessions/{session.id}"
+        async with httpx.AsyncClient(trust_env=False) as client:
+            file = await client.post(f"{url}/attachments?filename=a.txt", content=b"label")
+            message = {"kind": "message", "source": "human_agent", "message": "Here"}
+            message |= {"participant": {"display_name": "Sam"}, "attachments": [file.json()]}
+            (await client.post(f"{url}/events", json=message)).raise_for_status()
+        await mail.got(2)
+    assert [(f.filename, f.content) for f in mail.sent[1].attachments] == [("a.txt", b"label")]
