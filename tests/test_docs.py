@@ -52,7 +52,7 @@ async def local_tools(url, **options):
     return {"refund": p.tool(name="refund")(find_order.function)}
 
 
-@pytest.mark.parametrize("page", filter(samples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(samples, PAGES)], ids=lambda page: page.name)
 async def test_the_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, value in SETTINGS.items():
