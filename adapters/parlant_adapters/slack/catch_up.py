@@ -31,7 +31,8 @@ ROUTINE_SECONDS = 600
 """Events also go missing unnoticed: at a proxy that is down, or to another process's socket."""
 HISTORY_LAG_SECONDS = 2
 """How long a message may take to appear in history."""
-_FILL_SECONDS = 10
+_FILL_SECONDS = 90
+"""How long order matters more than an answer: enough to wait out a minute's rate limit."""
 
 _Joined = defaultdict[str, dict[str, Decimal]]
 """By thread, the time of each person's first stored message."""
