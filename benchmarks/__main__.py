@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+INTENTS = Path(__file__).parents[2] / "shared" / "data" / "intents"
+
 
 def command_line_start():
     command, seconds = [Path(sys.executable).with_name("parlant-channels"), "--help"], []
@@ -24,4 +26,5 @@ for name in sys.argv[1:] or [*names, "command_line"]:
     if name == "command_line":
         command_line_start()
     else:
-        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+        data = sorted(INTENTS.glob("*.json")) if name == "discovery" else []
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *data], check=True)
