@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select, update
 
 from mapping_store import events, outbox, tables, tool_calls
 from mapping_store.common import Conflict, NotFound, Row
-from mapping_store.log import writing
+from mapping_store.session_log import writing
 from mapping_store.signals import Topic, signal
 
 _calls = tables.tool_calls

@@ -8,9 +8,9 @@ from typing import Any
 from sqlalchemy import Connection, Table, delete, func, insert, select, tuple_
 
 from mapping_store import tables
+from mapping_store.commands import GUEST_ID
 from mapping_store.common import Row, StoreError
 from mapping_store.database import Database
-from mapping_store.posting import GUEST_ID
 
 _TABLES = [
     t for t in tables.Model.metadata.sorted_tables if t not in (tables.workers, tables.leases)

@@ -11,7 +11,7 @@ from mapping_store import alerts, attachments, cursors, customers, outbox, sessi
 from mapping_store.alerts import Alerts
 from mapping_store.common import NotFound, Row, new_id, now, upsert
 from mapping_store.cursors import Position
-from mapping_store.log import Log, writing
+from mapping_store.session_log import Log, writing
 
 _HOUR = 3600
 

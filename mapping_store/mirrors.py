@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from mapping_store import customers, events, sessions, tables, threads
 from mapping_store.common import Paging, Row
 from mapping_store.events import Event
-from mapping_store.log import Log, writing
+from mapping_store.session_log import Log, writing
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from mapping_store import events, posting, sessions, tables
+from mapping_store import commands, events, sessions, tables
 from mapping_store.common import Conflict, now
 from mapping_store.events import Event
 from mapping_store.signals import Topic, signal
@@ -30,7 +30,7 @@ def announce(
         raise Conflict("the session is in manual mode")
     add(connection, session_id, seconds, utterance)
     data = {"follow_up": utterance, "after_seconds": seconds}
-    return posting.post(connection, session_id, "custom", "system", data, key=key)
+    return commands.post(connection, session_id, "custom", "system", data, key=key)
 
 
 def fire(connection: Connection) -> float | None:
@@ -38,7 +38,7 @@ def fire(connection: Connection) -> float | None:
     due = select(_table).where(_table.c.due_at <= now()).order_by(_table.c.due_at, _table.c.id)
     for timer in connection.execute(due.with_for_update(skip_locked=True)).all():
         if not sessions.read(connection, timer.session_id, lock=True).open_trace:
-            posting.request_turn(connection, timer.session_id, timer.utterance)
+            commands.request_turn(connection, timer.session_id, timer.utterance)
             connection.execute(delete(_table).filter_by(id=timer.id))
     next_due = connection.scalar(select(func.min(_table.c.due_at)))
     if next_due is None:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from mapping_store import attachments, tables
 from mapping_store.common import Row
-from mapping_store.log import writing
+from mapping_store.session_log import writing
 
 _table = tables.tool_calls
 _FOR_SESSION = select(_table).where(_table.c.session_id == bindparam("id"))

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, or_, select, update
 from mapping_store import customers, events, outbox, reports, sessions, tables, threads, tool_calls
 from mapping_store.common import Row, edited, new_id, now
 from mapping_store.events import Event
-from mapping_store.log import writing
+from mapping_store.session_log import writing
 
 _ANNOUNCED = (
     update(tables.sessions)

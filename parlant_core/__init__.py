@@ -58,9 +58,9 @@ from parlant_core.models.routing import ModelConfig
 from parlant_core.notices import Notices
 from parlant_core.remote.server import RemoteServer
 from parlant_core.server import Server
-from parlant_core.sessions.annotations import Group
 from parlant_core.sessions.customer import Customer, CustomerKind
 from parlant_core.sessions.events import Attachment, Event, EventKind, EventSource
+from parlant_core.sessions.groups import Group
 from parlant_core.sessions.session import Session, SessionMode
 from parlant_core.sessions.store import SessionStore
 from parlant_core.verdicts import RuleEvaluation

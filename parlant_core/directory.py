@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mapping_store import Database, customers, posting, reports, sessions, turns
+from mapping_store import Database, commands, customers, reports, sessions, turns
 from mapping_store.common import Paging, Row, new_id
 from parlant_core.agents.agent import Agent
-from parlant_core.channels.desk import ChannelDesk
+from parlant_core.channels.oversight import ChannelOversight
 from parlant_core.channels.switchboard import Switchboard
 from parlant_core.errors import Conflict, NotFound, SetupError
-from parlant_core.sessions.annotations import Group, group_ids
 from parlant_core.sessions.customer import Customer, CustomerKind
+from parlant_core.sessions.groups import Group, group_ids
 from parlant_core.sessions.session import Session, SessionMode
 from parlant_core.text import slug
 
 
-class Directory(ChannelDesk):
+class Directory(ChannelOversight):
     def __init__(
         self,
         database: Database,
@@ -72,7 +72,7 @@ class Directory(ChannelDesk):
 
     async def delete_customer(self, id: str) -> None:
         """Delete a customer with their sessions, attachments, reports and unsent replies."""
-        if id == posting.GUEST_ID:
+        if id == commands.GUEST_ID:
             raise Conflict("the guest is built in; delete its sessions instead")
         await self._database.run(customers.remove, id)
 
@@ -88,9 +88,9 @@ class Directory(ChannelDesk):
     ) -> Session:
         """Without a customer, the session is the guest's."""
         row = await self._database.run(
-            posting.open_session,
+            commands.open_session,
             (await self.get_agent(agent_id)).id,
-            customer_id or posting.GUEST_ID,
+            customer_id or commands.GUEST_ID,
             title=title,
             mode=mode,
             meta=metadata,

@@ -7,7 +7,7 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
-from mapping_store import Database, customers, posting
+from mapping_store import Database, commands, customers
 from mapping_store.common import Row
 from parlant_core.agents.agent import Agent, Prompts
 from parlant_core.agents.options import (
@@ -133,7 +133,7 @@ class Server(Directory, Lifetime):
             self._routes = await self._model_factory.routes(selectors, {})
             await self._database.open()
             self._resources.push_async_callback(self._database.close)
-            await self._database.run(customers.ensure, posting.GUEST_ID, "Guest")
+            await self._database.run(customers.ensure, commands.GUEST_ID, "Guest")
             if self._initialize_container:
                 await result_of(self._initialize_container(self.container))
         except BaseException:

@@ -25,15 +25,15 @@ from parlant_core.api import (
     sessions,
 )
 from parlant_core.api.backend import Backend
+from parlant_core.api.change_journal import ChangeJournal
 from parlant_core.api.gate import Gate
-from parlant_core.api.journal import Journal
-from parlant_core.api.wire import STORE_HEADER
+from parlant_core.api.shapes import STORE_HEADER
 from parlant_core.channels.switchboard import Switchboard
 from parlant_core.errors import Conflict, NotFound, StoreError
 
 
 def create_app(backend: Backend, admin_key: str | None) -> ASGIApp:
-    app, journal = _bare_app("/openapi.json"), Journal(backend.database)
+    app, journal = _bare_app("/openapi.json"), ChangeJournal(backend.database)
     # Routes are tried in order, so the busiest come first.
     events.add_routes(app, backend)
     changes.add_routes(app, backend, journal)

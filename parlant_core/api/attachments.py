@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from mapping_store import attachments, uploads
 from parlant_core.api.backend import Backend
-from parlant_core.api.wire import Title
+from parlant_core.api.shapes import Title
 
 _FILES = "/sessions/{session_id}/attachments"
 _BYTES = "application/octet-stream"

@@ -11,9 +11,9 @@ from typing_extensions import TypedDict
 from mapping_store import changes
 from mapping_store.common import Row
 from parlant_core.api.backend import Backend
-from parlant_core.api.direct import DirectRoute
-from parlant_core.api.journal import Journal
-from parlant_core.api.wire import Wait, as_json
+from parlant_core.api.change_journal import ChangeJournal
+from parlant_core.api.lean_route import LeanRoute
+from parlant_core.api.shapes import Wait, as_json
 from parlant_core.sessions.session import SessionMode
 
 _CURSOR = re.compile(r"\w+\.\d{1,18}(-\w+\.\d{1,18})*(~\w+)?", re.ASCII)
@@ -66,7 +66,7 @@ class Changes(TypedDict):
     listing_continues: bool
 
 
-def add_routes(app: FastAPI, backend: Backend, journal: Journal) -> None:
+def add_routes(app: FastAPI, backend: Backend, journal: ChangeJournal) -> None:
     database = backend.database
 
     async def list_changes(query: Annotated[ChangesQuery, Query()], request: Request) -> Response:
@@ -110,7 +110,7 @@ def add_routes(app: FastAPI, backend: Backend, journal: Journal) -> None:
         list_changes,
         response_model=Changes,
         tags=["events"],
-        route_class_override=DirectRoute,
+        route_class_override=LeanRoute,
     )
 
 

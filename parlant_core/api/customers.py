@@ -10,7 +10,7 @@ from starlette.convertors import PathConvertor, register_url_convertor
 from mapping_store import customers
 from mapping_store.common import Row
 from parlant_core.api.backend import Backend
-from parlant_core.api.wire import Body, MetadataChange, Name, Page, PageQuery, utc
+from parlant_core.api.shapes import Body, MetadataChange, Name, Page, PageQuery, utc
 from parlant_core.sessions.customer import CustomerKind
 
 _GROUPS = AliasChoices("groups", "tags")

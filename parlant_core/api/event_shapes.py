@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import AliasChoices, BaseModel, Field, model_validator
 from typing_extensions import TypedDict
 
-from parlant_core.api.wire import Body, MetadataChange, Name, Title
+from parlant_core.api.shapes import Body, MetadataChange, Name, Title
 from parlant_core.limits import MAX_CONTEXT_CHARS, MAX_MESSAGE_CHARS
 from parlant_core.sessions.events import Event, EventKind, EventSource
 

@@ -14,9 +14,9 @@ from mapping_store import Connection, events, sessions
 from mapping_store.events import Event as StoredEvent
 from parlant_core.api import posting
 from parlant_core.api.backend import Backend
-from parlant_core.api.direct import DirectRoute
 from parlant_core.api.event_shapes import EventChange, EventOut, NewEvent, describe
-from parlant_core.api.wire import MetadataChange, Wait, as_json
+from parlant_core.api.lean_route import LeanRoute
+from parlant_core.api.shapes import MetadataChange, Wait, as_json
 from parlant_core.errors import NotFound
 from parlant_core.sessions.events import Event, EventKind, EventSource
 
@@ -81,7 +81,7 @@ def add_routes(app: FastAPI, backend: Backend) -> None:
             raise HTTPException(422, f"Idempotency-Key is longer than {_MAX_KEY_CHARS} characters.")
         return as_json(describe(await posting.post(backend, session_id, body, key)), 201)
 
-    add = partial(app.router.add_api_route, tags=["events"], route_class_override=DirectRoute)
+    add = partial(app.router.add_api_route, tags=["events"], route_class_override=LeanRoute)
     add(_FEED, list_events, response_model=list[EventOut])
     add(
         _FEED,

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from mapping_store.outbox import State
 from parlant_core.api.backend import Backend
-from parlant_core.api.wire import Body
+from parlant_core.api.shapes import Body
 from parlant_core.channels.records import ChannelHealth, OutboxEntry, SkippedMessage, WaitingCall
 from parlant_core.limits import MAX_MESSAGE_CHARS
 
@@ -22,7 +22,7 @@ class Approval(Body):
 
 
 def add_routes(app: FastAPI, backend: Backend) -> None:
-    desk = backend.directory
+    server = backend.directory
 
     @app.get("/metrics", tags=["server"], response_class=Response)
     async def read_metrics() -> Response:
@@ -32,54 +32,54 @@ def add_routes(app: FastAPI, backend: Backend) -> None:
     @app.get("/channels", tags=["channels"])
     async def list_channels() -> list[ChannelHealth]:
         """As this process sees them."""
-        return await desk.channel_health()
+        return await server.channel_health()
 
     @app.get("/skipped", tags=["channels"])
     async def list_skipped(
         limit: _Limit = 1000, before: Annotated[int | None, Query(ge=0, le=_MAX_ID)] = None
     ) -> list[SkippedMessage]:
         """The latest messages that got no answer, oldest first. `before` takes an id."""
-        return await desk.list_skipped(limit, before)
+        return await server.list_skipped(limit, before)
 
     @app.post("/skipped/{id}/answer", status_code=204, tags=["channels"])
     async def answer_anyway(id: Annotated[int, Path(ge=0, le=_MAX_ID)]) -> None:
-        await desk.answer_anyway(id)
+        await server.answer_anyway(id)
 
     @app.get("/outbox", tags=["channels"])
     async def list_outbox(limit: _Limit = 1000, state: State | None = None) -> list[OutboxEntry]:
         """The latest outgoing messages, oldest first. Drafts to approve are `held`."""
-        return await desk.list_outbox(limit, state=state)
+        return await server.list_outbox(limit, state=state)
 
     @app.post("/outbox/{key}/retry", status_code=204, tags=["channels"])
     async def retry_delivery(key: str) -> None:
         """Send a failed or parked message again."""
-        await desk.retry_delivery(key)
+        await server.retry_delivery(key)
 
     @app.post("/outbox/{key}/dismiss", status_code=204, tags=["channels"])
     async def dismiss_delivery(key: str) -> None:
         """Leave a failed or parked message unsent."""
-        await desk.dismiss_delivery(key)
+        await server.dismiss_delivery(key)
 
     @app.post("/outbox/{key}/approve", status_code=204, tags=["approvals"])
     async def approve_draft(key: str, body: Approval | None = None) -> None:
         try:
-            await desk.approve_draft(key, body.text if body else None)
+            await server.approve_draft(key, body.text if body else None)
         except ValueError as error:
             raise HTTPException(422, str(error)) from None
 
     @app.post("/outbox/{key}/discard", status_code=204, tags=["approvals"])
     async def discard_draft(key: str) -> None:
-        await desk.discard_draft(key)
+        await server.discard_draft(key)
 
     @app.get("/waiting-calls", tags=["approvals"])
     async def list_waiting_calls(session_id: str | None = None) -> list[WaitingCall]:
         """Tool calls that wait for a person."""
-        return await desk.list_waiting_calls(session_id)
+        return await server.list_waiting_calls(session_id)
 
     @app.post("/waiting-calls/{id}/approve", status_code=204, tags=["approvals"])
     async def approve_call(id: str) -> None:
-        await desk.approve_call(id)
+        await server.approve_call(id)
 
     @app.post("/waiting-calls/{id}/decline", status_code=204, tags=["approvals"])
     async def decline_call(id: str) -> None:
-        await desk.decline_call(id)
+        await server.decline_call(id)

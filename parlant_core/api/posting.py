@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import HTTPException
 
-from mapping_store import Connection, events, posting, sessions, timers, uploads
+from mapping_store import Connection, commands, events, sessions, timers, uploads
 from mapping_store.events import Event as StoredEvent
 from parlant_core.api.backend import Backend
 from parlant_core.api.event_shapes import AttachmentReference, NewEvent
@@ -32,12 +32,12 @@ async def post(backend: Backend, session_id: str, body: NewEvent, key: str | Non
         if not body.status:
             raise HTTPException(422, "A status event needs `status`.")
         if body.status == "cancelled":
-            if cancelled := await backend.database.run(posting.cancel_turn, session_id):
+            if cancelled := await backend.database.run(commands.cancel_turn, session_id):
                 return Event.from_stored(cancelled)
             raise Conflict("the session has no turn to cancel")
         data = {"status": body.status, "data": data or {}}
     stored = await backend.database.run(
-        posting.post, session_id, body.kind, body.source, data, body.metadata, key
+        commands.post, session_id, body.kind, body.source, data, body.metadata, key
     )
     return Event.from_stored(stored)
 
@@ -94,7 +94,7 @@ async def _have_agent_speak(
     if actions and all(item.reason == "buy_time" for item in body.actions or ()):
         return await _buy_time(backend, session_id, actions)
     if not actions or body.after_seconds is None:
-        if started := await database.run(posting.request_turn, session_id, actions or None, key):
+        if started := await database.run(commands.request_turn, session_id, actions or None, key):
             # A repeated key may return the note of a queued follow-up, which has no turn to await.
             is_turn = started.kind == EventKind.STATUS
             return await _outcome(backend, started) if actions and is_turn else started
@@ -109,7 +109,7 @@ async def _buy_time(backend: Backend, session_id: str, actions: list[str]) -> St
     database = backend.database
     session = await database.run(sessions.read, session_id)
     may_start = not session.open_trace and await backend.scheduler.is_live(session_id)
-    if may_start and (started := await database.run(posting.request_turn, session_id, actions)):
+    if may_start and (started := await database.run(commands.request_turn, session_id, actions)):
         return await _outcome(backend, started)
     try:
         said = await backend.scheduler.aside(session_id, actions)
@@ -118,7 +118,7 @@ async def _buy_time(backend: Backend, session_id: str, actions: list[str]) -> St
     if said:
         return said
     data = {"dropped_utterance": actions}
-    return await database.run(posting.post, session_id, "custom", "system", data)
+    return await database.run(commands.post, session_id, "custom", "system", data)
 
 
 async def _outcome(backend: Backend, started: StoredEvent) -> StoredEvent:

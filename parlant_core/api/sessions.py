@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from fastapi import FastAPI, HTTPException, Query, Response
 from pydantic import BaseModel, Field, ValidatorFunctionWrapHandler, WrapValidator
 
-from mapping_store import Connection, changes, posting, sessions
+from mapping_store import Connection, changes, commands, sessions
 from mapping_store.common import Row
 from parlant_core.api.backend import Backend
-from parlant_core.api.journal import Journal
-from parlant_core.api.wire import (
+from parlant_core.api.change_journal import ChangeJournal
+from parlant_core.api.shapes import (
     STORE_HEADER,
     Body,
     MetadataChange,
@@ -106,7 +106,7 @@ def _describe(row: Row) -> SessionOut:
     )
 
 
-def add_routes(app: FastAPI, backend: Backend, journal: Journal) -> None:
+def add_routes(app: FastAPI, backend: Backend, journal: ChangeJournal) -> None:
     database = backend.database
 
     @app.post("/sessions", status_code=201, tags=["sessions"])
@@ -126,7 +126,7 @@ def add_routes(app: FastAPI, backend: Backend, journal: Journal) -> None:
         if body.audience:
             await database.run(changes.set_audience, session.id, asdict(body.audience))
         if allow_greeting:
-            await database.run(posting.request_turn, session.id)
+            await database.run(commands.request_turn, session.id)
         return await read_session(session.id)
 
     @app.get("/sessions", tags=["sessions"])
@@ -162,7 +162,7 @@ def add_routes(app: FastAPI, backend: Backend, journal: Journal) -> None:
         def update(connection: Connection) -> Row:
             if body.audience:
                 changes.set_audience(connection, session_id, asdict(body.audience))
-            return posting.update_session(
+            return commands.update_session(
                 connection,
                 session_id,
                 mode=body.mode,

@@ -103,7 +103,7 @@ class Repeats(Protocol):
 
 
 @runtime_checkable
-class MarksHandover(Protocol):
+class MarksPointOfNoReturn(Protocol):
     marks_point_of_no_return: bool
     """`send` awaits `reply.point_of_no_return()` just before the step that delivers, and lets its
     exceptions through. A crash or error before that is then known to have sent nothing."""
@@ -152,7 +152,7 @@ CAPABILITIES = (
     Flags,
     ServesHttp,
     Repeats,
-    MarksHandover,
+    MarksPointOfNoReturn,
     FindsSent,
     Rereads,
     Checks,

@@ -12,9 +12,9 @@ from parlant_core import backoff
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.capabilities import Closes, ServesHttp, ShowsTyping
 from parlant_core.channels.contract import Address
-from parlant_core.channels.courier import describe
-from parlant_core.channels.delivery import Delivery
 from parlant_core.channels.inbox import Identify, Inbox
+from parlant_core.channels.outbox_worker import OutboxWorker
+from parlant_core.channels.sender import describe
 from parlant_core.errors import SetupError
 from parlant_core.tasks import Tasks, being_cancelled
 
@@ -31,7 +31,7 @@ class Switchboard:
         self._on_fatal = on_fatal
         self.bindings: dict[str, Binding] = {}
         self.inboxes: dict[str, Inbox] = {}
-        self._deliveries: dict[str, Delivery] = {}
+        self._workers: dict[str, OutboxWorker] = {}
         self._listeners = Tasks()
         self._indicators = Tasks()
 
@@ -57,7 +57,7 @@ class Switchboard:
 
     async def stop(self, grace_seconds: float) -> None:
         # Sends first: some need the listener's connection.
-        await asyncio.gather(*(d.drain(grace_seconds) for d in self._deliveries.values()))
+        await asyncio.gather(*(w.drain(grace_seconds) for w in self._workers.values()))
         await self._indicators.stop(1)
         await self._listeners.stop()
         for binding in self.bindings.values():
@@ -92,9 +92,9 @@ class Switchboard:
 
         async def lead() -> None:
             inbox.report("connecting")
-            self._deliveries[binding.name] = delivery = Delivery(self._database, binding)
+            self._workers[binding.name] = worker = OutboxWorker(self._database, binding)
             async with asyncio.TaskGroup() as group:
-                group.create_task(delivery.run())
+                group.create_task(worker.run())
                 group.create_task(self._listen(binding))
 
         with self._database.signals.watch(Topic.RESYNC) as resync:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from mapping_store import attachments, browsing, posting
+from mapping_store import attachments, browsing, commands
 from parlant_core.console import listing, live, thread
 from parlant_core.console.visit import Refusal, Visit
 from parlant_core.limits import MAX_MESSAGE_CHARS
@@ -49,12 +49,12 @@ async def show(visit: Visit) -> Response:
 
 
 async def take_over(visit: Visit) -> Response:
-    await visit.backend.database.run(posting.update_session, visit.path("id"), mode="manual")
+    await visit.backend.database.run(commands.update_session, visit.path("id"), mode="manual")
     return visit.done(address(visit.path("id")), "You have the conversation.")
 
 
 async def give_back(visit: Visit) -> Response:
-    await visit.backend.database.run(posting.update_session, visit.path("id"), mode="auto")
+    await visit.backend.database.run(commands.update_session, visit.path("id"), mode="auto")
     return visit.done(address(visit.path("id")), "The agent has the conversation.")
 
 
@@ -64,7 +64,7 @@ async def reply(visit: Visit) -> Response:
     name = " ".join(name.split())
     if not 0 < len(name) <= _MAX_NAME_CHARS:
         raise Refusal(422, f"Give the name to reply under, in up to {_MAX_NAME_CHARS} characters.")
-    await visit.backend.database.run(posting.update_session, id, mode="manual")
+    await visit.backend.database.run(commands.update_session, id, mode="manual")
     await visit.backend.sessions.post_message(
         id,
         text,

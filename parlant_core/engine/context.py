@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mapping_store import Database, posting
+from mapping_store import Database, commands
 from mapping_store.turns import Snapshot
 from parlant_core import current
 from parlant_core.agents.agent import Agent
@@ -17,8 +17,8 @@ from parlant_core.engine.outlet import FinishedTurn, Outlet
 from parlant_core.engine.report import Report
 from parlant_core.engine.speaker import Speaker
 from parlant_core.errors import NotFound
-from parlant_core.sessions.annotations import Group
 from parlant_core.sessions.customer import Customer
+from parlant_core.sessions.groups import Group
 from parlant_core.sessions.session import Audience, Session
 
 if TYPE_CHECKING:
@@ -104,4 +104,4 @@ class EngineContext:
             )
             await services.outlet.deliver(conversation, alert_only)
         if self.session.audience.reaches_person:
-            await services.database.run(posting.hand_off, session_id)
+            await services.database.run(commands.hand_off, session_id)

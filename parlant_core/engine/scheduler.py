@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mapping_store import Topic, timers, turns
+from mapping_store.commands import GUEST_ID
 from mapping_store.events import Event
-from mapping_store.posting import GUEST_ID
 from parlant_core import backoff, current
 from parlant_core.engine.compaction import Compacter
 from parlant_core.engine.context import EngineContext, Services

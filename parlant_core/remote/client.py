@@ -9,7 +9,7 @@ import httpx2
 
 from mapping_store.common import Row
 from mapping_store.mirrors import lasting_mode
-from parlant_core.remote.shapes import Changes, Named, RemoteEvent, RemoteSession, parse
+from parlant_core.remote.responses import Changes, Named, RemoteEvent, RemoteSession, parse
 from parlant_core.remote.transport import Transport, Unavailable, store_of
 
 # Shorter than the idle time-out of common proxies.

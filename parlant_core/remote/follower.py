@@ -8,15 +8,15 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from mapping_store import mirrors, relaying
+from mapping_store import mirrors, remote_turns
 from mapping_store.mirrors import Link, Mirror
 from parlant_core import backoff
 from parlant_core.channels.switchboard import Switchboard
 from parlant_core.errors import NotFound, StoreError
 from parlant_core.remote import pushing
+from parlant_core.remote.context import ChannelContext
 from parlant_core.remote.pulling import pull
-from parlant_core.remote.route import Route
-from parlant_core.remote.stock import StockWatch
+from parlant_core.remote.stock_watch import StockWatch
 from parlant_core.remote.transport import Gone, Unavailable
 
 logger = logging.getLogger(__name__)
@@ -44,10 +44,10 @@ class Follower:
         self._modes_heard.add(mode)
         self.changed.set()
 
-    async def run(self, route: Route, switchboard: Switchboard) -> None:
+    async def run(self, context: ChannelContext, switchboard: Switchboard) -> None:
         """Raises NotFound once the mirror has been deleted."""
-        self._route, self._switchboard = route, switchboard
-        self._stock = StockWatch(route, self.changed)
+        self._context, self._switchboard = context, switchboard
+        self._stock = StockWatch(context, self.changed)
         with self._indicator:
             while True:
                 self.changed.clear()
@@ -68,7 +68,7 @@ class Follower:
                     )
 
     async def _attempt(self) -> bool:
-        mirror = await self._route.database.run(mirrors.read, self._session_id)
+        mirror = await self._context.database.run(mirrors.read, self._session_id)
         self._on_link(self._session_id, mirror.link)
         try:
             try:
@@ -83,10 +83,10 @@ class Follower:
 
     async def _advance(self, mirror: Mirror) -> bool:
         """Do the next thing that the session needs. Returns whether more may be needed."""
-        session, link, route = mirror.session, mirror.link, self._route
+        session, link, context = mirror.session, mirror.link, self._context
         self._show_typing(mirror, bool(session.open_trace and link.asked))
         if mirror.withdrawn and link.store:
-            await pushing.retract(route, mirror)
+            await pushing.retract(context, mirror)
             return True
         if mirror.unsent:
             # A running turn is cancelled only by a post, so then there is no waiting for more.
@@ -94,21 +94,21 @@ class Follower:
             if settles > 0:
                 await backoff.wait_for(self.changed, settles)
             else:
-                await pushing.forward(route, mirror)
+                await pushing.forward(context, mirror)
                 self._stale |= not link.store
             return True
         if not link.id:
             if session.open_trace:
-                await route.database.run(mirrors.unlink, session.id)
+                await context.database.run(mirrors.unlink, session.id)
             return bool(session.open_trace)
-        if await pushing.agree_on_mode(route, mirror):
+        if await pushing.agree_on_mode(context, mirror):
             # A server that has nothing to answer says nothing, so look.
             self._stale |= bool(session.open_trace)
             return True
         if self._stale:
             check_mode = not link.store or self._modes_heard != {link.mode}
             self._stale, self._modes_heard = False, set()
-            if not await pull(route, mirror, check_mode=check_mode):
+            if not await pull(context, mirror, check_mode=check_mode):
                 self.hear(None)
             return True
         if not link.store:
@@ -120,7 +120,7 @@ class Follower:
         return False
 
     async def _follow_loss(self, mirror: Mirror, gone: Gone) -> bool:
-        session, link, database = mirror.session, mirror.link, self._route.database
+        session, link, database = mirror.session, mirror.link, self._context.database
         if link.store and link.store == gone.store:
             await database.run(mirrors.remove, session.id)
             return True
@@ -133,21 +133,21 @@ class Follower:
         return True
 
     async def _note_failure(self, mirror: Mirror, error: Exception) -> None:
-        route = self._route
+        context = self._context
         self._show_typing(mirror, False)
         self._stock.note_outage(mirror)
         if not self._failures:
             self._failing_since = time.monotonic()
-        patience = route.binding.pacing.outage_seconds
+        patience = context.binding.pacing.outage_seconds
         if mirror.session.open_trace and time.monotonic() - self._failing_since >= patience:
             cause = str(error) if isinstance(error, Unavailable) else "see the channel's log"
-            failure = route.failure(mirror.conversation, cause)
-            await route.database.run(
-                relaying.report_delay,
+            failure = context.failure(mirror.conversation, cause)
+            await context.database.run(
+                remote_turns.report_delay,
                 self._session_id,
                 failure.text,
                 failure.handoff or cause,
-                route.binding.alerts,
+                context.binding.alerts,
             )
 
     def _show_typing(self, mirror: Mirror, wanted: bool) -> None:

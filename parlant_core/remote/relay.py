@@ -13,10 +13,10 @@ from parlant_core import backoff
 from parlant_core.channels.switchboard import Switchboard
 from parlant_core.errors import NotFound, StoreError
 from parlant_core.remote.client import Client
+from parlant_core.remote.context import ChannelContext
 from parlant_core.remote.follower import Follower
-from parlant_core.remote.route import Route
-from parlant_core.remote.shapes import Head
-from parlant_core.remote.stock import WATCHED_SECONDS
+from parlant_core.remote.responses import Head
+from parlant_core.remote.stock_watch import WATCHED_SECONDS
 from parlant_core.remote.transport import Refused, Unavailable
 from parlant_core.tasks import Tasks
 
@@ -29,12 +29,12 @@ class Relay:
         database: Database,
         client: Client,
         switchboard: Switchboard,
-        routes: Mapping[str, Route],
+        contexts: Mapping[str, ChannelContext],
     ) -> None:
         self._database = database
         self._client = client
         self._switchboard = switchboard
-        self._routes = routes
+        self._contexts = contexts
         self._followers: dict[str, Follower] = {}
         self._linked: dict[str, tuple[str, int, str]] = {}
         """By the id of a session on our server: the mirror's id, offset read and mode."""
@@ -64,8 +64,8 @@ class Relay:
     async def _follow(self, session_id: str) -> None:
         try:
             # Sessions of a channel that this program no longer has stay put until it is back.
-            if route := self._routes.get(await self._channel_of(session_id)):
-                await self._followers[session_id].run(route, self._switchboard)
+            if context := self._contexts.get(await self._channel_of(session_id)):
+                await self._followers[session_id].run(context, self._switchboard)
         except NotFound:
             self._note(session_id, Link())
         finally:

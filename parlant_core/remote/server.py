@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Self
 from mapping_store import Database
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.contract import Channel, Destination
-from parlant_core.channels.desk import ChannelDesk
 from parlant_core.channels.inbox import Identify
+from parlant_core.channels.oversight import ChannelOversight
 from parlant_core.channels.switchboard import Switchboard
 from parlant_core.errors import SetupError
 from parlant_core.housekeeping import keep_house
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 _CHECK_SECONDS = 5
 
 
-class RemoteServer(ChannelDesk, Lifetime):
+class RemoteServer(ChannelOversight, Lifetime):
     """The `async with` block configures. Leaving it relays until SIGINT, SIGTERM or `stop`."""
 
     def __init__(
@@ -51,7 +51,7 @@ class RemoteServer(ChannelDesk, Lifetime):
         self._stall_seconds = stall_seconds
         database = Database(self._settings.database_url.get_secret_value())
         Lifetime.__init__(self)
-        ChannelDesk.__init__(self, database, Switchboard(database, self._stop_with))
+        ChannelOversight.__init__(self, database, Switchboard(database, self._stop_with))
         self._answering_unverified: set[str] = set()
         self.url: str | None = None
         """Where the channels' HTTP routes listen, if there are any."""
@@ -86,8 +86,8 @@ class RemoteServer(ChannelDesk, Lifetime):
     async def _open(self) -> None:
         # Most programs that import us never relay, and need not load an HTTP client for it.
         from parlant_core.remote.client import Client
+        from parlant_core.remote.context import ChannelContext
         from parlant_core.remote.relay import Relay
-        from parlant_core.remote.route import Route
         from parlant_core.remote.transport import Transport
 
         database, switchboard = self._database, self._switchboard
@@ -97,8 +97,8 @@ class RemoteServer(ChannelDesk, Lifetime):
         client = Client(transport)
         await self._check(client)
         audience = ChannelOutlet(database, switchboard).audience
-        routes = {
-            name: Route(
+        contexts = {
+            name: ChannelContext(
                 database,
                 client,
                 binding,
@@ -108,7 +108,7 @@ class RemoteServer(ChannelDesk, Lifetime):
             )
             for name, binding in switchboard.bindings.items()
         }
-        relay = Relay(database, client, switchboard, routes)
+        relay = Relay(database, client, switchboard, contexts)
         if switchboard.http_channels():
             await self._listen()
         self._resources.push_async_callback(switchboard.stop, GRACE_SECONDS)

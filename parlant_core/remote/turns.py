@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mapping_store.mirrors import Link
-from parlant_core.remote.shapes import MARK, RemoteEvent
+from parlant_core.remote.responses import MARK, RemoteEvent
 
 _OPERATORS = ("human_agent", "human_agent_on_behalf_of_ai_agent")
 

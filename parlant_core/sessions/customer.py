@@ -6,7 +6,8 @@ from typing import Any
 from mapping_store import Database, customers
 from mapping_store.common import Row
 from parlant_core.current import Current
-from parlant_core.sessions.annotations import Group, Groups, Metadata
+from parlant_core.sessions.groups import Group, Groups
+from parlant_core.sessions.metadata import Metadata
 
 
 class CustomerKind(StrEnum):

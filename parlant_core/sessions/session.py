@@ -9,14 +9,14 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from mapping_store import Database, posting, sessions, timers
+from mapping_store import Database, commands, sessions, timers
 from mapping_store.common import Row
 from mapping_store.events import Event as StoredEvent
 from parlant_core import current
 from parlant_core.current import Current
 from parlant_core.effort import Effort
-from parlant_core.sessions.annotations import Labels, Metadata
 from parlant_core.sessions.events import Interaction, Message
+from parlant_core.sessions.metadata import Labels, Metadata
 
 
 class SessionMode(StrEnum):
@@ -82,7 +82,7 @@ class Session:
         if turn and turn.session.id == self.id and mode == SessionMode.MANUAL:
             await turn.hand_off("the program asked for a person")
         else:
-            await self._database.run(posting.update_session, self.id, mode=mode)
+            await self._database.run(commands.update_session, self.id, mode=mode)
             self.mode = mode
 
     async def follow_up(self, action: str, *, after: float | timedelta = 0) -> None:

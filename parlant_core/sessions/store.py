@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from mapping_store import Connection, Database, Topic, events, posting
+from mapping_store import Connection, Database, Topic, commands, events
 from parlant_core.backoff import wait_for
 from parlant_core.limits import MAX_MESSAGE_CHARS
 from parlant_core.sessions.events import Event, EventKind, EventSource
@@ -71,7 +71,7 @@ class SessionStore:
         if attachments:
             data["attachments"] = list(attachments)
         stored = await self._database.run(
-            posting.post, session_id, EventKind.MESSAGE, source, data, metadata, idempotency_key
+            commands.post, session_id, EventKind.MESSAGE, source, data, metadata, idempotency_key
         )
         return Event.from_stored(stored)
 

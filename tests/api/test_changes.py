@@ -57,7 +57,7 @@ async def test_a_cursor_from_before_a_restart_lists_everything_again(tmp_path):
 
 
 async def test_a_reader_that_fell_too_far_behind_starts_over(api, monkeypatch):
-    monkeypatch.setattr("parlant_core.api.journal._CAPACITY", 1)
+    monkeypatch.setattr("parlant_core.api.change_journal._CAPACITY", 1)
     sessions = [await api.session(mode="manual") for _ in range(2)]
     cursor = (await api.read("/changes"))["cursor"]
     for session in sessions:

@@ -13,7 +13,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 
 
-class DirectRoute(APIRoute):
+class LeanRoute(APIRoute):
     """For an endpoint that takes path parameters, `request`, and one model: `query` or `body`."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:

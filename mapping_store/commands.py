@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from mapping_store import customers, events, outbox, sessions
 from mapping_store.common import Conflict, Row, new_id
 from mapping_store.events import Event
-from mapping_store.log import writing
+from mapping_store.session_log import writing
 
 GUEST_ID = "guest"
 _OPERATORS = ("human_agent", "human_agent_on_behalf_of_ai_agent")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mapping_store import Database, approvals, inbound, outbox, posting
+from mapping_store import Database, approvals, commands, inbound, outbox
 from mapping_store.common import Row
 from parlant_core.channels.capabilities import Rereads
 from parlant_core.channels.inbox import oversize
@@ -14,7 +14,7 @@ from parlant_core.errors import Conflict
 from parlant_core.text import storable
 
 
-class ChannelDesk:
+class ChannelOversight:
     def __init__(self, database: Database, switchboard: Switchboard) -> None:
         self._database = database
         self._switchboard = switchboard
@@ -34,7 +34,7 @@ class ChannelDesk:
         """Have the agent answer a skipped message after all."""
         row = await self._database.run(inbound.read_skipped, id)
         if row.session_id:
-            await self._database.run(posting.update_session, row.session_id, mode="auto")
+            await self._database.run(commands.update_session, row.session_id, mode="auto")
         elif channel := self._rereader(row):
             inbox = self._switchboard.inboxes[row.channel]
             message = await channel.reread(row.address, inbox)

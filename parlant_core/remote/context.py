@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from mapping_store import Database
 from mapping_store.common import Row
-from mapping_store.relaying import Finished
+from mapping_store.remote_turns import Finished
 from parlant_core.channels.binding import Binding
 from parlant_core.remote.client import Client
 from parlant_core.sessions.session import Audience
 
 
 @dataclass(frozen=True)
-class Route:
+class ChannelContext:
     database: Database
     client: Client
     binding: Binding

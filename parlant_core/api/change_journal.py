@@ -16,7 +16,7 @@ _CAPACITY = 50_000
 _NO_SESSION = ""
 
 
-class Journal:
+class ChangeJournal:
     """It lives in memory and costs a turn no write. A reader that it cannot serve starts over."""
 
     def __init__(self, database: Database) -> None:

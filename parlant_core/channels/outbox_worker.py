@@ -13,7 +13,7 @@ from mapping_store.outbox import State
 from parlant_core import backoff
 from parlant_core.channels.binding import Binding
 from parlant_core.channels.contract import Rejected, RetryLater
-from parlant_core.channels.courier import Courier, describe
+from parlant_core.channels.sender import Sender, describe
 from parlant_core.tasks import Tasks
 
 logger = logging.getLogger(__name__)
@@ -21,11 +21,11 @@ logger = logging.getLogger(__name__)
 _LAST_CALLS_SECONDS = 10
 
 
-class Delivery:
+class OutboxWorker:
     def __init__(self, database: Database, binding: Binding) -> None:
         self._database = database
         self._binding = binding
-        self._courier = Courier(database, binding)
+        self._sender = Sender(database, binding)
         self._call_slots = asyncio.Semaphore(binding.pacing.calls_at_once)
         self._lanes: dict[str, asyncio.Event] = {}
         self._tasks = Tasks()
@@ -91,10 +91,10 @@ class Delivery:
         try:
             async with self._call_slots:
                 if self._running:
-                    await self._courier.step(entry)
+                    await self._sender.step(entry)
         except Rejected as error:
             if not is_draft:
-                await self._courier.give_up(entry, State.FAILED, str(error))
+                await self._sender.give_up(entry, State.FAILED, str(error))
                 return
             # The finished text gets a try of its own.
             await self._database.run(sending.release, entry)

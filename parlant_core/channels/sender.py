@@ -15,7 +15,13 @@ from mapping_store.common import Row
 from mapping_store.outbox import Kind, State
 from parlant_core.backoff import insist
 from parlant_core.channels.binding import Binding
-from parlant_core.channels.capabilities import Edits, FindsSent, Flags, MarksHandover, Repeats
+from parlant_core.channels.capabilities import (
+    Edits,
+    FindsSent,
+    Flags,
+    MarksPointOfNoReturn,
+    Repeats,
+)
 from parlant_core.channels.contract import Receipt, Rejected, Reply, RetryLater
 from parlant_core.channels.parts import Part, plan
 from parlant_core.files import File
@@ -31,7 +37,7 @@ _HISTORY_LAG_SECONDS = 2
 _MAX_UNKNOWN_OUTCOMES = 8
 
 
-class Courier:
+class Sender:
     def __init__(self, database: Database, binding: Binding) -> None:
         self._database = database
         self._binding = binding
@@ -75,7 +81,7 @@ class Courier:
 
         reply = await self._reply(entry, part, entry.sends)
         try:
-            if isinstance(channel, MarksHandover) and channel.marks_point_of_no_return:
+            if isinstance(channel, MarksPointOfNoReturn) and channel.marks_point_of_no_return:
                 reply = replace(reply, point_of_no_return=claim)
             else:
                 await claim()

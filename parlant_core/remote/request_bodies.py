@@ -8,7 +8,7 @@ from typing import Any
 
 from mapping_store.events import Event
 from parlant_core.limits import MAX_MESSAGE_CHARS
-from parlant_core.remote.shapes import MARK
+from parlant_core.remote.responses import MARK
 
 _BETWEEN = "\n\n"
 

@@ -8,12 +8,12 @@ import math
 import random
 import time
 
-from mapping_store import relaying
+from mapping_store import remote_turns
 from mapping_store.mirrors import Mirror
 from parlant_core import backoff
 from parlant_core.remote import pushing
 from parlant_core.remote.client import POLL_SECONDS
-from parlant_core.remote.route import Route
+from parlant_core.remote.context import ChannelContext
 
 logger = logging.getLogger(__name__)
 
@@ -22,8 +22,8 @@ _LIVELY_SECONDS = 120
 
 
 class StockWatch:
-    def __init__(self, route: Route, changed: asyncio.Event) -> None:
-        self._route = route
+    def __init__(self, context: ChannelContext, changed: asyncio.Event) -> None:
+        self._context = context
         self._changed = changed
         self._expecting_since = time.time()
         self._interrupted: str | None = None
@@ -36,7 +36,7 @@ class StockWatch:
         """Wait until either side may have news. False if the session is too old to watch."""
         idle = time.time() - mirror.session.modified_at
         if mirror.session.open_trace:
-            left = self._route.stall_seconds - min(idle, time.time() - self._expecting_since)
+            left = self._context.stall_seconds - min(idle, time.time() - self._expecting_since)
             await (self._poll(mirror, left) if left > 0 else self._end_stall(mirror))
         elif idle < _LIVELY_SECONDS:
             await self._poll(mirror, POLL_SECONDS)
@@ -47,7 +47,7 @@ class StockWatch:
         return True
 
     async def _poll(self, mirror: Mirror, seconds: float) -> None:
-        client, link = self._route.client, mirror.link
+        client, link = self._context.client, mirror.link
         assert link.id
         if not client.may_poll:
             await backoff.wait_for(self._changed, 1)
@@ -66,14 +66,14 @@ class StockWatch:
 
     async def _end_stall(self, mirror: Mirror) -> None:
         """Ask again only after an outage: otherwise a slow tool may be running, and run twice."""
-        route, link = self._route, mirror.link
+        context, link = self._context, mirror.link
         assert link.id
         if self._interrupted == mirror.session.open_trace:
             self._expecting_since, self._interrupted = time.time(), None
-            await pushing.ensure_customer(route, mirror)
-            await route.client.request_turn(link.id)
+            await pushing.ensure_customer(context, mirror)
+            await context.client.request_turn(link.id)
             return
-        reason = f"the server was silent for {route.stall_seconds:g} seconds"
+        reason = f"the server was silent for {context.stall_seconds:g} seconds"
         logger.warning("Giving up on a turn of the server's session %s: %s", link.id, reason)
-        failure = route.failure(mirror.conversation, reason)
-        await route.database.run(relaying.give_up, mirror, failure, route.binding.alerts)
+        failure = context.failure(mirror.conversation, reason)
+        await context.database.run(remote_turns.give_up, mirror, failure, context.binding.alerts)

@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 from mapping_store import alerts, attachments, events, mirrors, outbox
 from mapping_store.alerts import Alerts
 from mapping_store.common import new_id
-from mapping_store.log import Log, writing
 from mapping_store.mirrors import Link, Mirror
+from mapping_store.session_log import Log, writing
 
 _AGENT = {"id": None, "display_name": "Agent"}
 
