@@ -1,28 +1,18 @@
-"""Replies are Markdown. Every channel parses, escapes and splits it here."""
+"""Cuts long Markdown into messages that each stand alone."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import accumulate, islice
 from typing import TYPE_CHECKING, Any
 
+from parlant_core.markdown.parsing import parser, unix_lines
+
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.token import Token
-    from markdown_it.tree import SyntaxTreeNode
-
-_MAX_DEPTH = 50
-_STYLES = ("em", "strong", "s")
-
-_SYNTAX = re.compile(
-    r"[\\`*\[\]<~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|^:(?=-)", re.MULTILINE
-)
-_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?!\S)", re.MULTILINE)
-_EDGE_SPACE = re.compile(r"^[^\S\n]|[^\S\n]$", re.MULTILINE)
 
 # Best first. A break inside a line must not turn the next word into a heading, list or fence.
 _NO_BLOCK_NEXT = r"(?![\s#>]|[-+*]\s|\d+[.)]\s|```|~~~)"
@@ -42,45 +32,6 @@ _SPAN = re.compile(
 )
 
 
-def parse(text: str) -> SyntaxTreeNode:
-    """CommonMark with tables and strikethrough.
-
-    Raw HTML stays text, and so do the markers in 2*3*4 or in a bare URL.
-    """
-    from markdown_it.tree import SyntaxTreeNode
-
-    tokens = _parser().parse(text)
-    for token in tokens:
-        if token.children:
-            token.children = _keep_markers_in_words(_shallow(token.children))
-    return SyntaxTreeNode(tokens)
-
-
-def plain(node: SyntaxTreeNode) -> str:
-    """Inline Markdown as one line without styles. A link's target follows its label."""
-    if node.type in ("softbreak", "hardbreak"):
-        return " "
-    text = "".join(map(plain, node.children)) if node.children else node.content
-    target = node.attrs.get("href") or node.attrs.get("src")
-    is_shown = not target or target in (text, f"mailto:{text}")
-    return text if is_shown else f"{text} ({target})".lstrip()
-
-
-def aligned(table: SyntaxTreeNode) -> str:
-    """A table as lines for a fixed-width font."""
-    rows = [list(map(plain, row.children)) for part in table.children for row in part.children]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def escape(text: str) -> str:
-    """Markdown that renders as this plain text."""
-    text = _SYNTAX.sub(r"\\\g<0>", _unix_lines(text))
-    text = _LIST_NUMBER.sub(r"\1\\\2", text)
-    return _EDGE_SPACE.sub(lambda space: f"&#{ord(space[0])};", text)
-
-
 def split(text: str, fits: Callable[[str], bool]) -> list[str]:
     """Cut Markdown into parts that each fit, at the largest boundary that allows it.
 
@@ -91,54 +42,7 @@ def split(text: str, fits: Callable[[str], bool]) -> list[str]:
         return []
     if fits(text):
         return [text]
-    return list(_Splitter(_unix_lines(text).rstrip(), fits).parts())
-
-
-@cache
-def _parser() -> MarkdownIt:
-    from markdown_it import MarkdownIt
-
-    options = {"html": False, "maxNesting": _MAX_DEPTH}
-    return MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
-
-
-def _shallow(tokens: list[Token]) -> Iterator[Token]:
-    """Drop emphasis nested so deep that walking the tree would overflow the stack."""
-    depth = 0
-    for token in tokens:
-        depth += token.nesting == 1
-        if token.children:
-            token.children = _keep_markers_in_words(_shallow(token.children))
-        if not token.nesting or depth <= _MAX_DEPTH:
-            yield token
-        depth -= token.nesting == -1
-
-
-def _keep_markers_in_words(tokens: Iterable[Token]) -> list[Token]:
-    kept: list[Token] = []
-    is_literal: list[bool] = []
-    for token in tokens:
-        before = kept[-1] if kept and kept[-1].type == "text" else None
-        if token.tag in _STYLES:
-            if token.nesting == 1:
-                is_literal.append(before is not None and _is_mid_word(before.content, token))
-            if is_literal[-1] if token.nesting == 1 else is_literal.pop():
-                token = token.copy(type="text", tag="", nesting=0, content=token.markup)
-        if before and token.type == "text":
-            before.content += token.content
-        else:
-            kept.append(token)
-    return kept
-
-
-def _is_mid_word(before: str, style: Token) -> bool:
-    word = before.rpartition(" ")[2]
-    in_formula = style.tag == "em" and word[-1:].isascii() and word[-1:].isalnum()
-    return in_formula or ("://" in word and word.isascii())
-
-
-def _unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return list(_Splitter(unix_lines(text).rstrip(), fits).parts())
 
 
 @dataclass(frozen=True)
@@ -160,7 +64,7 @@ class _Block:
 def _outline(text: str) -> tuple[str, list[_Block]]:
     tokens: list[Token] = []
     found: dict[str, Any] = {}
-    _parser().block.parse(text, _parser(), found, tokens)
+    parser().block.parse(text, parser(), found, tokens)
     lines = text.split("\n")
     # A link definition renders as nothing, and its link may land in another part: show it.
     for definition in found.get("references", {}).values():
