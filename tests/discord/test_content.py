@@ -54,8 +54,8 @@ async def test_a_missing_or_oversized_file_does_not_lose_the_text(discord, bot, 
     question = bot.mention(ana, "See these", attachments=[gone, huge | {"size": 2**29}])
     assert await bot.replies(question["id"]) == [ANSWER]
     assert await bot.heard_from(ana) == [
-        "See these\n[The file huge.mov is too large to be read.]"
-        "\n[The file gone.png could not be downloaded.]"
+        "See these\n[The file gone.png is missing: the download failed.]"
+        "\n[The file huge.mov is missing: a message's files may have 25 MiB in all.]"
     ]
     assert huge["id"] not in [call.path["file"] for call in discord.rest.calls("download")]
 

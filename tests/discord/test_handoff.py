@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 import parlant_core as p
-from parlant_adapters.discord.routing import GIVEN_BACK
+from parlant_adapters.discord.intake import GIVEN_BACK
 from parlant_core.testing import ScriptedModel, call
 from tests.discord.harness import ANSWER
 
@@ -52,7 +52,7 @@ async def test_a_takeover_covers_every_session_and_only_an_operator_ends_it(
         discord.say(thread, ana, "!bot")
         await bot.hears(ana, 2)
         assert await bot.modes() == ["manual", "manual"]
-        discord.say(thread, olga, "!bot")
+        discord.say(thread, olga, "`!bot`")  # As copied from a manual.
         await bot.reaches_modes("auto", "auto")
 
 

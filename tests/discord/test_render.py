@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parlant_adapters.discord import DiscordChannel
-from parlant_adapters.discord.render import byline, render
+from parlant_adapters.discord.rendering import byline, render
 
 
 @pytest.mark.parametrize(

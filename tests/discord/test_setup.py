@@ -109,8 +109,8 @@ async def test_settings_come_from_the_environment_as_people_type_them(
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SetupError, match="DISCORD_TOKEN is not set"):
         DiscordChannel.from_env()
-    monkeypatch.setenv("DISCORD_TOKEN", f"Bot {discord.token}\n")
-    monkeypatch.setenv("DISCORD_ANSWER_ALL_IN", f"{discord.general}, {discord.channel('help')},")
+    monkeypatch.setenv("DISCORD_TOKEN", f'"Bot {discord.token}"\n')
+    monkeypatch.setenv("DISCORD_ANSWER_ALL_IN", f"[{discord.general}, {discord.channel('help')}]")
     channel = DiscordChannel.from_env(name="shop")
     report = " ".join(finding.text for finding in await channel.check())
     await channel.close()

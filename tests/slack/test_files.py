@@ -6,7 +6,8 @@ import pytest
 from yarl import URL
 
 import parlant_core as p
-from parlant_adapters.slack.downloads import MAX_FILE_BYTES, is_file_host
+from parlant_adapters.slack.downloads import is_file_host
+from parlant_core.adapter_kit.downloads import BYTES_PER_MESSAGE
 from parlant_core.channels import Reply
 from parlant_core.testing import ScriptedModel, call
 from tests.slack.fake_slack import fake_slack
@@ -55,10 +56,10 @@ async def test_failure_7_a_sign_in_page_is_not_taken_for_the_file(slack, run, ca
 
 async def test_files_that_are_too_big_or_fail_cost_neither_the_text_nor_the_others(slack, run):
     broken = slack.add_file("broken.txt", b"x")
-    huge = slack.add_file("huge.bin", b"x") | {"size": MAX_FILE_BYTES + 1}
-    understated = slack.add_file("sly.bin", bytes(MAX_FILE_BYTES + 1)) | {"size": 1}
+    huge = slack.add_file("huge.bin", b"x") | {"size": BYTES_PER_MESSAGE + 1}
+    understated = slack.add_file("sly.bin", bytes(BYTES_PER_MESSAGE + 1)) | {"size": 1}
     hidden = {"id": "FOLD", "mode": "hidden_by_limit"}
-    slack.fail("download", 500)
+    slack.fail("download", 404, None, 500)
     async with run() as bot:
         files = [broken, huge, understated, hidden, slack.add_file("fine.txt", b"fine")]
         await slack.mention("See these", files=files)
@@ -66,13 +67,13 @@ async def test_files_that_are_too_big_or_fail_cost_neither_the_text_nor_the_othe
         [text] = await bot.messages()
     assert text.split("\n\n") == [
         "See these",
-        "[The file broken.txt is missing: Slack answered with status 500.]",
+        "[The file broken.txt is missing: Slack answered with status 404.]",
         "[The file huge.bin is missing: a message's files may have 25 MiB in all.]",
         "[The file sly.bin is missing: a message's files may have 25 MiB in all.]",
         "[The file FOLD is missing: Slack does not give access to it.]",
     ]
     assert "fine.txt" in bot.model.requests[0].text
-    assert len(slack.calls["download"]) == 3
+    assert len(slack.calls["download"]) == 4
 
 
 async def test_no_request_and_so_no_token_goes_to_another_origin(slack, run):

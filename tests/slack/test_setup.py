@@ -20,6 +20,8 @@ from tests.slack.fake_workspace import HELP, STAFF, TEAM
     [
         ({"bot_token": APP_TOKEN}, "starts with xoxb-"),
         ({"app_token": BOT_TOKEN}, "starts with xapp-"),
+        ({"bot_token": APP_TOKEN, "app_token": BOT_TOKEN}, "are swapped"),
+        ({"app_token": None, "signing_secret": APP_TOKEN}, "holds a token"),
         ({"app_token": " "}, "SLACK_APP_TOKEN.*SLACK_SIGNING_SECRET"),
         ({"api_url": "http://slack.invalid/api/"}, "https://"),
         ({"answer_all_in": ["#help"]}, "'#help', not a channel id"),
@@ -49,6 +51,15 @@ async def test_settings_come_from_the_environment_and_overrides(slack, monkeypat
         f"The bot is in {TEAM}.",
     ]
     assert (channel.http_path, channel.destination(TEAM).channel) == (None, "second")
+
+
+@pytest.mark.parametrize("http", [False, True], ids=["socket", "http"])
+async def test_settings_may_keep_the_quotes_that_they_were_pasted_with(http, slack, run):
+    secret = {"signing_secret": f"'{SIGNING_SECRET}'"} if http else {"app_token": f"“{APP_TOKEN}”"}
+    lists = {"answer_all_in": f'["{HELP}", "{TEAM}"]'}
+    async with run(http=http, bot_token=f' "{BOT_TOKEN}"\r', **secret, **lists) as bot:
+        await slack.say("Hello", channel=HELP)
+        assert await bot.messages() == ["Hello"]
 
 
 async def test_the_check_names_each_problem_and_posts_nothing(slack):

@@ -20,6 +20,11 @@ async def test_settings_come_from_a_dotenv_saved_on_windows(tmp_path, peer):
     assert [finding.ok for finding in await channel.check()] == [True]
 
 
+async def test_settings_may_keep_the_quotes_that_they_were_pasted_with(peer):
+    channel = WebhookChannel(f'"{SECRET}"', f" '{peer.url}' ")
+    assert [finding.ok for finding in await channel.check()] == [True]
+
+
 def test_missing_settings_are_named_unless_they_are_given():
     with pytest.raises(SetupError, match="WEBHOOK_SECRET is not set; WEBHOOK_REPLY_URL is not"):
         WebhookChannel.from_env()

@@ -8,18 +8,17 @@ from typing import Any, Self
 
 from pydantic import SecretStr
 
-from parlant_adapters.discord import checks, listening, render, sending
+from parlant_adapters.discord import checks, listening, rendering, sending
 from parlant_adapters.discord.connection import Connection
 from parlant_adapters.discord.finding import Finder
-from parlant_adapters.discord.options import (
+from parlant_adapters.discord.settings import (
     DiscordSettings,
     Ids,
-    Options,
+    Policy,
     read_id,
     read_ids,
     read_token,
 )
-from parlant_core import SetupError
 from parlant_core.channels import Address, Destination, Finding, Inbox, Pacing, Receipt, Reply
 
 
@@ -47,14 +46,12 @@ class DiscordChannel:
         give_back_command: str = "!agent",
         pacing: Pacing | None = None,
     ) -> None:
-        if not give_back_command.strip():
-            raise SetupError("Discord's give_back_command is empty; the default is !agent.")
         self.name = name
         self.pacing = pacing or Pacing()
         self._connection = Connection(read_token(token))
         self._finder = Finder(self._connection)
         self._destinations: set[int] = set()
-        self._options = Options(
+        self._policy = Policy(
             operators=read_ids("operators", operators),
             operator_roles=read_ids("operator_roles", operator_roles),
             answer_all_in=read_ids("answer_all_in", answer_all_in),
@@ -77,14 +74,14 @@ class DiscordChannel:
         return Destination(self.name, sending.address_of(id))
 
     async def check(self) -> Sequence[Finding]:
-        return await checks.check(self._connection, self._options, self._destinations)
+        return await checks.check(self._connection, self._policy, self._destinations)
 
     async def listen(self, inbox: Inbox) -> None:
         self._finder.inbox = inbox
-        await listening.listen(self._connection, self._options, inbox)
+        await listening.listen(self._connection, self._policy, inbox)
 
     def split(self, markdown: str) -> Sequence[str]:
-        return render.split(markdown)
+        return rendering.split(markdown)
 
     async def send(self, reply: Reply) -> Receipt:
         receipt = await sending.send(self._connection, reply)

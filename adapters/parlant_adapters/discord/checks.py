@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 import discord
 
 from parlant_adapters.discord.connection import BAD_TOKEN, MISSING_INTENT, Connection
-from parlant_adapters.discord.options import Options
+from parlant_adapters.discord.settings import Policy
 from parlant_core import SetupError
 from parlant_core.channels import Finding
 
@@ -28,11 +28,11 @@ def invite_url(client: discord.Client) -> str:
     )
 
 
-async def check(connection: Connection, options: Options, destinations: set[int]) -> list[Finding]:
+async def check(connection: Connection, policy: Policy, destinations: set[int]) -> list[Finding]:
     findings = []
     try:
         async with connection.rest() as client:
-            async for finding in _findings(client, options, destinations):
+            async for finding in _findings(client, policy, destinations):
                 findings.append(finding)
     except SetupError as error:
         findings.append(Finding(False, str(error)))
@@ -45,7 +45,7 @@ async def check(connection: Connection, options: Options, destinations: set[int]
 
 
 async def _findings(
-    client: discord.Client, options: Options, destinations: set[int]
+    client: discord.Client, policy: Policy, destinations: set[int]
 ) -> AsyncIterator[Finding]:
     flags = (await client.application_info()).flags
     yield Finding(True, f"Logged in to Discord as {client.user}.")
@@ -55,7 +55,7 @@ async def _findings(
     invite = invite_url(client)
     servers = {int(server["id"]): server for server in await client.http.get_guilds(200)}
     yield Finding(bool(servers), f"The bot is in {len(servers)} server(s). Add it to one: {invite}")
-    for id in sorted(options.allowed_servers or servers):
+    for id in sorted(policy.allowed_servers or servers):
         if id not in servers:
             yield Finding(False, f"The bot is not in the allowed server {id}. Add it: {invite}")
             continue
@@ -69,7 +69,7 @@ async def _findings(
         else:
             yield Finding(True, f"The bot has its permissions in {servers[id]['name']}.")
 
-    for id in sorted(options.allowed_channels | options.answer_all_in | destinations):
+    for id in sorted(policy.allowed_channels | policy.answer_all_in | destinations):
         try:
             yield Finding(True, f"The bot can see #{await client.fetch_channel(id)}.")
         except (discord.Forbidden, discord.NotFound):

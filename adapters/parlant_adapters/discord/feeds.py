@@ -12,11 +12,11 @@ import discord
 
 from parlant_adapters.discord.connection import PAGE, Connection
 from parlant_adapters.discord.cursors import Cursors
-from parlant_adapters.discord.options import Options
+from parlant_adapters.discord.intake import Intake
 from parlant_adapters.discord.places import Place
 from parlant_adapters.discord.posts import Post, read_post
 from parlant_adapters.discord.retry import persist
-from parlant_adapters.discord.routing import Router
+from parlant_adapters.discord.settings import Policy
 from parlant_core import StoreError
 
 logger = logging.getLogger(__name__)
@@ -44,15 +44,15 @@ class Feeds:
     def __init__(
         self,
         connection: Connection,
-        options: Options,
+        policy: Policy,
         cursors: Cursors,
-        router: Router,
+        intake: Intake,
         tasks: asyncio.TaskGroup,
     ) -> None:
         self._connection = connection
-        self._options = options
+        self._policy = policy
         self._cursors = cursors
-        self._router = router
+        self._intake = intake
         self._tasks = tasks
         self._busy: dict[int, _Feed] = {}
         self._handled: OrderedDict[int, None] = OrderedDict()
@@ -87,7 +87,7 @@ class Feeds:
     async def _drain(self, feed: _Feed) -> None:
         what = f"read Discord channel {feed.id}"
         place = feed.place = feed.place or await persist(what, lambda: self._locate(feed))
-        if place and place.is_allowed(self._options):
+        if place and place.is_allowed(self._policy):
             while feed.waiting or feed.id not in self.gapless:
                 if feed.id in self.gapless:
                     id = min(feed.waiting)
@@ -150,16 +150,16 @@ class Feeds:
     async def _store(self, place: Place, id: int, post: Post | None, attempt: int) -> None:
         mark = self._cursors.mark(place, id)
         if post is None:
-            await self._router.give_up(place, id, None, "Discord sent a malformed message", mark)
+            await self._intake.give_up(place, id, None, "Discord sent a malformed message", mark)
             return
         try:
-            if await self._router.route(place, post, mark):
+            if await self._intake.take(place, post, mark):
                 self.gapless.add(post.id)
         except Exception as error:
             if attempt < _ATTEMPTS or isinstance(error, StoreError):
                 raise
             reason = f"the message could not be taken in ({type(error).__name__})"
-            await self._router.give_up(place, id, post, reason, mark)
+            await self._intake.give_up(place, id, post, reason, mark)
             logger.exception("Gave up on Discord message %s", id)
 
     async def _wait_for_starter(self, place: Place) -> None:

@@ -2,54 +2,38 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
 from collections.abc import Sequence
+from functools import partial
 
 import discord
 
 from parlant_adapters.discord.connection import Connection
 from parlant_adapters.discord.places import Place
 from parlant_adapters.discord.posts import Attachment, Member, Post, User, read_post
-from parlant_adapters.discord.readable import transcript
+from parlant_adapters.discord.readable import thread_context
 from parlant_core import File
+from parlant_core.adapter_kit import RemoteFile, download_all
 
 logger = logging.getLogger(__name__)
 
-_DOWNLOAD_BYTES = 25 * 2**20
 _CONTEXT_MESSAGES = 50
 
 
 async def files(
     connection: Connection, attachments: Sequence[Attachment]
 ) -> tuple[list[File], list[str]]:
-    """The files of one message, and a note for the agent about each that is missing."""
-    wanted, notes, room = [], [], _DOWNLOAD_BYTES
-    for attachment in attachments:
-        if attachment.size <= room:
-            wanted.append(attachment)
-            room -= attachment.size
-        else:
-            notes.append(f"[The file {attachment.filename} is too large to be read.]")
-    results = await asyncio.gather(*(_download(connection, each) for each in wanted))
-    for attachment, file in zip(wanted, results, strict=True):
-        if file is None:
-            notes.append(f"[The file {attachment.filename} could not be downloaded.]")
-    return [file for file in results if file], notes
+    return await download_all(
+        RemoteFile(each.filename, each.size, partial(_fetch, connection, each))
+        for each in attachments
+    )
 
 
-async def _download(connection: Connection, attachment: Attachment) -> File | None:
-    for _ in range(2):
-        try:
-            async with connection.rest(seconds=30) as client:
-                content = await client.http.get_from_cdn(attachment.url)
-        except Exception as error:
-            # The error's text may hold the signed address.
-            logger.warning("Could not download %r: %s", attachment.filename, type(error).__name__)
-        else:
-            media_type = (attachment.content_type or "application/octet-stream").partition(";")[0]
-            return File(attachment.filename, content, media_type)
-    return None
+async def _fetch(connection: Connection, attachment: Attachment, room: int) -> File:
+    async with connection.rest(seconds=30) as client:
+        content = await client.http.get_from_cdn(attachment.url)
+    media_type = (attachment.content_type or "application/octet-stream").partition(";")[0]
+    return File(attachment.filename, content, media_type)
 
 
 async def context(connection: Connection, place: Place, post: Post, bot: int) -> str:
@@ -61,7 +45,7 @@ async def context(connection: Connection, place: Place, post: Post, bot: int) ->
     except Exception as error:
         logger.warning("Answering without the history of Discord thread %s: %r", place.id, error)
         return ""
-    return transcript(filter(None, map(read_post, page)), place.guild, post.author.id, bot)
+    return thread_context(filter(None, map(read_post, page)), place.guild, post.author.id, bot)
 
 
 async def member(connection: Connection, server: int, user: User) -> Member | None:

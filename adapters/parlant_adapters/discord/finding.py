@@ -11,7 +11,8 @@ import discord
 from parlant_adapters.discord.connection import PAGE, Connection
 from parlant_adapters.discord.places import Place
 from parlant_adapters.discord.posts import Post, read_post
-from parlant_adapters.discord.sending import content_of, link_to, receipt_for, without_files
+from parlant_adapters.discord.sending import content_of, link_to, receipt_for
+from parlant_core.adapter_kit import without_files
 from parlant_core.channels import Inbox, Receipt, Rejected, Reply
 
 # Discord drops a repeated nonce for "a few minutes"; this much is relied on.

@@ -15,11 +15,11 @@ from parlant_adapters.discord.checks import invite_url
 from parlant_adapters.discord.connection import Connection
 from parlant_adapters.discord.cursors import Cursors
 from parlant_adapters.discord.feeds import Feeds
-from parlant_adapters.discord.options import Options
+from parlant_adapters.discord.intake import Intake
 from parlant_adapters.discord.places import Place
 from parlant_adapters.discord.posts import read_post
 from parlant_adapters.discord.retry import persist
-from parlant_adapters.discord.routing import Router
+from parlant_adapters.discord.settings import Policy
 from parlant_core.channels import Inbox
 
 logger = logging.getLogger(__name__)
@@ -29,11 +29,11 @@ LATE_EVENT_SECONDS = 60
 """How far one channel's events may trail another's."""
 
 
-async def listen(connection: Connection, options: Options, inbox: Inbox) -> None:
+async def listen(connection: Connection, policy: Policy, inbox: Inbox) -> None:
     cursors = await Cursors.load(inbox)
     try:
         async with asyncio.TaskGroup() as tasks:
-            listener = _Listener(connection, options, inbox, cursors, tasks)
+            listener = _Listener(connection, policy, inbox, cursors, tasks)
             tasks.create_task(listener.keep_raising_floor())
             await connection.follow_gateway(listener)
     except ExceptionGroup as failures:
@@ -46,17 +46,17 @@ class _Listener:
     def __init__(
         self,
         connection: Connection,
-        options: Options,
+        policy: Policy,
         inbox: Inbox,
         cursors: Cursors,
         tasks: asyncio.TaskGroup,
     ) -> None:
         self._connection = connection
-        self._options = options
+        self._policy = policy
         self._inbox = inbox
         self._cursors = cursors
         self._tasks = tasks
-        self._feeds = Feeds(connection, options, cursors, Router(connection, options, inbox), tasks)
+        self._feeds = Feeds(connection, policy, cursors, Intake(connection, policy, inbox), tasks)
         self._searches = 0
         self._newest = 0
 
@@ -77,7 +77,7 @@ class _Listener:
         ]
         for channel in channels:
             place = Place(channel.id, channel)
-            if not place.is_allowed(self._options) or not place.permits("view_channel"):
+            if not place.is_allowed(self._policy) or not place.permits("view_channel"):
                 continue
             if isinstance(channel, discord.TextChannel | discord.ForumChannel):
                 parents.append(channel)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import discord
 
-from parlant_adapters.discord.options import Options
+from parlant_adapters.discord.settings import Policy
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class Place:
         ids = (self.id, self.thread and self.thread.parent_id, channel and channel.category_id)
         return {id for id in ids if id}
 
-    def is_allowed(self, options: Options) -> bool:
+    def is_allowed(self, policy: Policy) -> bool:
         if not self.guild:
-            return options.direct_messages
-        if options.allowed_servers and self.guild.id not in options.allowed_servers:
+            return policy.direct_messages
+        if policy.allowed_servers and self.guild.id not in policy.allowed_servers:
             return False
-        listed = options.allowed_channels | options.answer_all_in
-        return not options.allowed_channels or bool(self.lineage & listed)
+        listed = policy.allowed_channels | policy.answer_all_in
+        return not policy.allowed_channels or bool(self.lineage & listed)
 
     def permits(self, *permissions: str) -> bool:
         """False only if the bot is known to lack one of these permissions."""

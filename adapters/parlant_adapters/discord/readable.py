@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import discord
 
 from parlant_adapters.discord.posts import THREAD_STARTER, Content, Post
+from parlant_core.adapter_kit import quoted, transcript
 
 _QUOTE_CHARS = 500
 _TOKEN = re.compile(
@@ -35,28 +36,25 @@ def readable(post: Post, guild: discord.Guild | None, bot_tags: Iterable[str] = 
     """The author's words, then what they forwarded or replied to."""
     pieces = [own_words(post, guild, bot_tags), *_extras(post)]
     for forward in post.forwards:
-        pieces.append(_quote("Forwarded message", _seen(forward.message, guild)))
+        pieces.append(quoted("Forwarded message", _seen(forward.message, guild)))
     if earlier := post.replied_to:
         excerpt = _seen(earlier, guild)
         excerpt = excerpt[:_QUOTE_CHARS] + "…" * (len(excerpt) > _QUOTE_CHARS)
-        pieces.append(_quote(f"In reply to {earlier.author_name}", excerpt))
+        pieces.append(quoted(f"In reply to {earlier.author_name}", excerpt))
     return "\n\n".join(filter(None, pieces))
 
 
-def transcript(posts: Iterable[Post], guild: discord.Guild | None, customer: int, bot: int) -> str:
-    """A thread as context for one customer. Anyone can take any name, so speakers go unnamed."""
-    labels = {customer: "This customer", bot: "You"}
-    lines = []
+def thread_context(
+    posts: Iterable[Post], guild: discord.Guild | None, customer: int, bot: int
+) -> str:
+    said = []
     for post in posts:
         if post.type == THREAD_STARTER and post.replied_to:
             post = post.replied_to
         if post.is_speech:
-            said = [_seen(each, guild) for each in (post, *(f.message for f in post.forwards))]
-            # Indented, so that nobody can write a line that passes for another speaker's.
-            text = "\n".join(filter(None, said)).replace("\n", "\n  ")
-            label = labels.setdefault(post.author.id, f"Participant {len(labels) - 1}")
-            lines.append(f"{label}: {text}")
-    return "\n".join(lines)
+            pieces = [_seen(each, guild) for each in (post, *(f.message for f in post.forwards))]
+            said.append((post.author.id, "\n".join(filter(None, pieces))))
+    return transcript(said, customer, bot)
 
 
 def _seen(content: Content, guild: discord.Guild | None) -> str:
@@ -75,10 +73,6 @@ def _extras(content: Content) -> list[str]:
         answers = " / ".join(answer.poll_media.text or "" for answer in poll.answers)
         extras.append(f"[Poll: {poll.question.text} {answers}]")
     return extras
-
-
-def _quote(heading: str, text: str) -> str:
-    return f"{heading}:\n> " + text.replace("\n", "\n> ")
 
 
 def _decode(text: str, content: Content, guild: discord.Guild | None) -> str:

@@ -14,8 +14,8 @@ import discord
 
 from parlant_adapters.discord.client import doubt_after_server_errors
 from parlant_adapters.discord.connection import BAD_TOKEN, Connection
-from parlant_adapters.discord.render import byline, render
-from parlant_core import markdown
+from parlant_adapters.discord.rendering import byline, render
+from parlant_core.adapter_kit import without_files
 from parlant_core.channels import Address, Receipt, Rejected, Reply, RetryLater
 
 logger = logging.getLogger(__name__)
@@ -129,11 +129,6 @@ async def _channel(
 def content_of(reply: Reply) -> str:
     text = render(reply.text)
     return byline(reply.operator) + text if reply.operator and text else text
-
-
-def without_files(reply: Reply) -> Reply:
-    names = markdown.escape(", ".join(file.filename[:100] for file in reply.attachments))
-    return replace(reply, text=f"{reply.text}\n\n(Could not attach {names}.)", attachments=())
 
 
 def receipt_for(id: int) -> Receipt:

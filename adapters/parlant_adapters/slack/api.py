@@ -14,6 +14,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
 from parlant_core import SetupError
+from parlant_core.adapter_kit import is_loopback
 from parlant_core.channels import Rejected, RetryLater
 
 Json: TypeAlias = dict[str, Any]
@@ -22,7 +23,6 @@ Json: TypeAlias = dict[str, Any]
 library_logger = logging.getLogger("parlant_adapters.slack.library")
 library_logger.setLevel(logging.ERROR)
 
-_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _RATE_LIMITED = {"ratelimited", "rate_limited"}
 _UNAVAILABLE = {"service_unavailable", "team_added_to_org", "org_login_required"}
 _OUTCOME_UNKNOWN = {"fatal_error", "internal_error", "request_timeout"}
@@ -62,7 +62,7 @@ class SlackFailed(Exception):
 class Api:
     def __init__(self, token: str, url: str) -> None:
         self.url = URL(url)
-        self._is_local = self.url.host in _LOOPBACK
+        self._is_local = is_loopback(self.url.host)
         if self.url.scheme != "https" and not (self.url.scheme == "http" and self._is_local):
             raise SetupError("Slack: api_url must start with https://, or http:// on loopback.")
         self._token = token

@@ -15,6 +15,7 @@ from weakref import WeakValueDictionary
 from parlant_adapters.slack.intake import Intake
 from parlant_adapters.slack.messages import Message
 from parlant_core import StoreError
+from parlant_core.backoff import insist
 from parlant_core.channels import Inbox
 
 logger = logging.getLogger(__name__)
@@ -23,7 +24,6 @@ ACK_SECONDS = 1.5
 """Half of Slack's deadline."""
 RETRY_SECONDS = (0.5, 2, 10, 60, 240)
 COLLECT_SECONDS = 0.5
-_STORE_RETRY_SECONDS = 1
 _WAITING = "waiting:"
 
 
@@ -111,7 +111,8 @@ class Arrivals:
         for failures, pause in enumerate((*RETRY_SECONDS, None)):
             try:
                 async with self.lane(message):
-                    await self._take_once_the_store_works(message)
+                    # If the store is down the message is not at fault, and keeps its place.
+                    await insist(lambda: self._take(message))
                 if failures:
                     # If it opened a session, the follow-ups that went ahead were taken for asides.
                     self._on_late()
@@ -124,12 +125,6 @@ class Arrivals:
                     # Outside the lane, so that the thread's other messages go on.
                     await asyncio.sleep(pause)
 
-    async def _take_once_the_store_works(self, message: Message) -> None:
-        """The message is not at fault, so it keeps its place in the thread."""
-        while True:
-            try:
-                await self._fill_gap(message)
-                return await self._intake.take(message)
-            except StoreError as error:
-                logger.error("Slack message %s must wait: %s", self._intake.id_of(message), error)
-                await asyncio.sleep(_STORE_RETRY_SECONDS)
+    async def _take(self, message: Message) -> None:
+        await self._fill_gap(message)
+        await self._intake.take(message)

@@ -9,11 +9,10 @@ from typing import Any, Self
 from pydantic import SecretStr
 from slack_bolt.async_app import AsyncApp
 
-from parlant_adapters.slack import posting
+from parlant_adapters.slack import sending
 from parlant_adapters.slack.api import Api, Json
 from parlant_adapters.slack.bolt import answer_http, build_app
 from parlant_adapters.slack.checks import run_checks
-from parlant_adapters.slack.downloads import MAX_FILE_BYTES
 from parlant_adapters.slack.indicators import working
 from parlant_adapters.slack.installation import Installation
 from parlant_adapters.slack.receiver import Receiver, Standby, receiving
@@ -23,10 +22,10 @@ from parlant_adapters.slack.settings import (
     SlackSettings,
     check_credentials,
     parse_ids,
-    reveal,
 )
 from parlant_adapters.slack.socket_mode import stay_connected
 from parlant_core import SetupError
+from parlant_core.adapter_kit import reveal
 from parlant_core.channels import (
     Address,
     Destination,
@@ -48,7 +47,7 @@ class SlackChannel:
     a thread and a session; without it, a DM is one session.
     """
 
-    max_attachment_bytes = MAX_FILE_BYTES
+    max_attachment_bytes = 25 * 2**20
 
     def __init__(
         self,
@@ -130,20 +129,20 @@ class SlackChannel:
         return await answer_http(self._app, request, inbox)
 
     def split(self, markdown: str) -> Sequence[str]:
-        return posting.split(markdown)
+        return sending.split(markdown)
 
     async def send(self, reply: Reply) -> Receipt:
-        return await posting.send(self._api, reply)
+        return await sending.send(self._api, reply)
 
     async def edit(self, message_id: str, reply: Reply) -> None:
-        await posting.edit(self._api, message_id, reply)
+        await sending.edit(self._api, message_id, reply)
 
     async def delete(self, message_id: str, address: Address) -> None:
-        await posting.delete(self._api, message_id, address)
+        await sending.delete(self._api, message_id, address)
 
     async def find_sent(self, reply: Reply) -> Receipt | None:
         me = self._receiver.me if self._receiver else await Installation.fetch(self._api)
-        return await posting.find(self._api, me, reply)
+        return await sending.find(self._api, me, reply)
 
     def typing(self, address: Address) -> AbstractAsyncContextManager[None]:
         return working(self._api, address, is_agent=self._policy.agent_view)

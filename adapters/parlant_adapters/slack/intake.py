@@ -15,6 +15,7 @@ from parlant_adapters.slack.installation import Installation
 from parlant_adapters.slack.messages import Message, is_from_person
 from parlant_adapters.slack.readable import Reader
 from parlant_adapters.slack.settings import Policy
+from parlant_core.adapter_kit import is_command
 from parlant_core.channels import Author, InboundMessage, Inbox, Outcome, Role
 
 logger = logging.getLogger(__name__)
@@ -113,8 +114,7 @@ class Intake:
         return (home or await self._directory.user_workspace(message.user)) in allowed
 
     async def _is_give_back(self, message: Message) -> bool:
-        said = await self._reader.message(message)
-        return said.strip("`").casefold() == self._policy.give_back_command.casefold()
+        return is_command(await self._reader.message(message), self._policy.give_back_command)
 
     async def _is_own_thread(self, message: Message) -> bool:
         """Whether an operator is the customer here, and not a guest in a customer's thread."""

@@ -2,13 +2,13 @@
 
 import asyncio
 import re
-import textwrap
 from collections.abc import Sequence
 
 from parlant_adapters.slack.api import Json
 from parlant_adapters.slack.directory import Directory
 from parlant_adapters.slack.installation import Installation
 from parlant_adapters.slack.messages import Message
+from parlant_core.adapter_kit import quoted, transcript
 
 _TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _MAX_LOOKUPS = 20
@@ -25,23 +25,13 @@ class Reader:
         parts = [self._greeting.sub("", message.text or "")]
         for forward in message.forwards:
             source = f" from {forward['author_name']}" if forward.get("author_name") else ""
-            quote = textwrap.indent(str(forward.get("text") or forward.get("fallback") or ""), "> ")
-            parts.append(f"Forwarded{source}:\n{quote}")
+            text = str(forward.get("text") or forward.get("fallback") or "")
+            parts.append(quoted(f"Forwarded{source}", text))
         return await self._decode("\n\n".join(filter(None, parts)) or message.text or "")
 
     async def transcript(self, earlier: Sequence[Json], customer: str) -> str:
-        """A thread as context for one customer. Nobody else in it is identified."""
-        labels = {customer: "This customer", self._me.bot_user: "You"}
-        lines = []
-        for entry in earlier:
-            speaker = entry.get("user") or entry.get("bot_id") or ""
-            label = labels.setdefault(speaker, f"Participant {len(labels) - 1}")
-            cards = [str(card.get("fallback") or "") for card in entry.get("attachments") or ()]
-            files = [f"[File: {file.get('name')}]" for file in entry.get("files") or ()]
-            if said := "\n".join(filter(None, [entry.get("text"), *cards, *files])):
-                # Indented, so that no line of a message can pass for another speaker's.
-                lines.append(f"{label}: " + "\n  ".join(said.splitlines()))
-        return await self._decode("\n".join(lines))
+        said = [(entry.get("user") or entry.get("bot_id"), _seen(entry)) for entry in earlier]
+        return await self._decode(transcript(said, customer, self._me.bot_user))
 
     async def _decode(self, markup: str) -> str:
         unnamed = [t for t, label in _TOKEN.findall(markup) if t[0] in "@#" and not label]
@@ -56,6 +46,12 @@ class Reader:
         if target[0] == "@":
             return await self._directory.user_name(target[1:])
         return await self._directory.channel_name(target[1:])
+
+
+def _seen(entry: Json) -> str:
+    cards = [str(card.get("fallback") or "") for card in entry.get("attachments") or ()]
+    files = [f"[File: {file.get('name')}]" for file in entry.get("files") or ()]
+    return "\n".join(filter(None, [entry.get("text"), *cards, *files]))
 
 
 def _show(target: str, label: str | None) -> str:

@@ -8,6 +8,7 @@ from pydantic import SecretStr
 from pydantic_settings import SettingsConfigDict
 
 from parlant_core import SetupError
+from parlant_core.adapter_kit import split_values
 from parlant_core.settings import Settings
 
 SLACK_API_URL = "https://slack.com/api/"
@@ -71,8 +72,7 @@ def is_direct(channel: str) -> bool:
 
 
 def parse_ids(setting: str, kind: str, values: str | Iterable[str]) -> frozenset[str]:
-    """Ids from a list, or from one string that has commas or spaces between them."""
-    ids = re.findall(r"[^\s,]+", values if isinstance(values, str) else " ".join(values))
+    ids = split_values(values)
     initials, example = _ID_KINDS[kind]
     for id in ids:
         if not re.fullmatch(f"[{initials}][A-Z0-9]+", id):
@@ -80,11 +80,11 @@ def parse_ids(setting: str, kind: str, values: str | Iterable[str]) -> frozenset
     return frozenset(ids)
 
 
-def reveal(secret: str | SecretStr | None) -> str:
-    return (secret.get_secret_value() if isinstance(secret, SecretStr) else secret or "").strip()
-
-
 def check_credentials(bot_token: str, app_token: str, signing_secret: str) -> None:
+    if bot_token.startswith("xapp-") and app_token.startswith("xoxb-"):
+        raise SetupError(
+            "Slack: bot_token (SLACK_BOT_TOKEN) and app_token (SLACK_APP_TOKEN) are swapped."
+        )
     if not re.fullmatch(r"xoxb-[!-~]+", bot_token):
         raise SetupError(
             "Slack: bot_token (SLACK_BOT_TOKEN) must be the Bot User OAuth Token from the app's"
@@ -94,6 +94,11 @@ def check_credentials(bot_token: str, app_token: str, signing_secret: str) -> No
         raise SetupError(
             "Slack: app_token (SLACK_APP_TOKEN) must be an app-level token from the app's"
             " Basic Information page. It starts with xapp-."
+        )
+    if not app_token and signing_secret.startswith(("xapp-", "xox")):
+        raise SetupError(
+            "Slack: signing_secret (SLACK_SIGNING_SECRET) holds a token. Use the Signing Secret"
+            " from the app's Basic Information page, or set app_token (SLACK_APP_TOKEN)."
         )
     if not app_token and not signing_secret:
         raise SetupError(

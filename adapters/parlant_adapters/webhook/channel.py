@@ -14,6 +14,7 @@ from pydantic_settings import SettingsConfigDict
 from parlant_adapters.webhook import incoming
 from parlant_adapters.webhook.endpoint import Endpoint, parse_url
 from parlant_adapters.webhook.signing import BadSignature, Signer
+from parlant_core.adapter_kit import reveal
 from parlant_core.channels import (
     Address,
     Destination,
@@ -67,8 +68,8 @@ class WebhookChannel:
         self.max_attachment_bytes = max_attachment_bytes
         self.writing_guide = writing_guide
         self.pacing = pacing or Pacing()
-        self._signer = Signer(_reveal(secret))
-        self._url = parse_url(_reveal(reply_url), allow_http)
+        self._signer = Signer(reveal(secret))
+        self._url = parse_url(reveal(reply_url), allow_http)
         self._endpoint = Endpoint(self._url, self._signer)
         self._handoff_ids: dict[str, str] = {}
         if handoff_events:
@@ -145,7 +146,3 @@ def _content(reply: Reply) -> dict[str, Any]:
 
 def _answer(status: int, **fields: str) -> HttpResponse:
     return HttpResponse(status, json.dumps(fields), "application/json")
-
-
-def _reveal(value: str | SecretStr) -> str:
-    return value.get_secret_value() if isinstance(value, SecretStr) else value

@@ -1,6 +1,5 @@
 """The one URL that events go to, and what its answers mean for the outbox."""
 
-import ipaddress
 import json
 import logging
 import time
@@ -12,6 +11,7 @@ import httpx2
 
 from parlant_adapters.webhook.signing import Signer
 from parlant_core import SetupError
+from parlant_core.adapter_kit import is_loopback
 from parlant_core.channels import Rejected, RetryLater
 
 _TIMEOUT = httpx2.Timeout(30, connect=10)
@@ -22,12 +22,12 @@ _LONGEST_WAIT_SECONDS = 3600
 
 def parse_url(text: str, allow_http: bool) -> httpx2.URL:
     try:
-        url = httpx2.URL(text.strip())
+        url = httpx2.URL(text)
     except httpx2.InvalidURL:
         url = httpx2.URL()
     if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) < 2**16:
         raise SetupError("reply_url (WEBHOOK_REPLY_URL) must be a URL such as https://host/path.")
-    if url.scheme == "http" and not (allow_http or _is_loopback(url.host)):
+    if url.scheme == "http" and not (allow_http or is_loopback(url.host)):
         raise SetupError(
             "reply_url (WEBHOOK_REPLY_URL) would carry replies in clear text. Use https://, or on "
             "a private network set allow_http (WEBHOOK_ALLOW_HTTP=true)."
@@ -98,10 +98,3 @@ def _retry_after(header: str) -> float | None:
     except (ValueError, OverflowError):
         return None
     return min(seconds, _LONGEST_WAIT_SECONDS) if seconds > 0 else None
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False

@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 
 from parlant_core import SetupError
+from parlant_core.adapter_kit import split_values
 
 _HEADERS = ("webhook-id", "webhook-timestamp", "webhook-signature")
 _TOLERANCE_SECONDS = 300
@@ -25,7 +26,7 @@ class Signer:
     """Signs with every secret and accepts any, so that one can be replaced without a gap."""
 
     def __init__(self, secrets: str) -> None:
-        self._keys = [_decode(secret) for secret in secrets.replace(",", " ").split()]
+        self._keys = [_decode(secret) for secret in split_values(secrets)]
         if not self._keys:
             raise SetupError(_BAD_SECRET)
 

@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 
 from parlant_adapters.slack import mrkdwn
 from parlant_adapters.slack.api import Api, BadToken, Json, Refused
 from parlant_adapters.slack.catch_up import CLOCK_SKEW_SECONDS
 from parlant_adapters.slack.installation import Installation
 from parlant_core import File, markdown
+from parlant_core.adapter_kit import without_files
 from parlant_core.channels import Address, Receipt, Rejected, Reply, RetryLater
 
 logger = logging.getLogger(__name__)
@@ -30,8 +30,7 @@ async def send(api: Api, reply: Reply) -> Receipt:
                 return await _upload(api, reply.address, reply.attachments)
             except Rejected as refusal:
                 logger.warning("Sending a reply without its files: %s", refusal)
-                names = markdown.escape(", ".join(f.filename[:100] for f in reply.attachments))
-                reply = replace(reply, text=f"{reply.text}\n\n(Could not attach {names}.)")
+                reply = without_files(reply)
         return await _post(api, reply)
     except BadToken as error:
         logger.error("Replies are on hold. %s", error)

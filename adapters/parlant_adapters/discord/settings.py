@@ -1,4 +1,4 @@
-"""Where the bot listens and who its operators are."""
+"""The channel's settings: read from the environment, and checked for the usual slips."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pydantic import SecretStr
 from pydantic_settings import SettingsConfigDict
 
 from parlant_core import SetupError
+from parlant_core.adapter_kit import reveal, split_values
 from parlant_core.settings import Settings
 
 Ids: TypeAlias = Iterable[int | str] | int | str
@@ -30,7 +31,9 @@ class DiscordSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class Policy:
+    """Whom the bot listens to, and where."""
+
     operators: frozenset[int]
     operator_roles: frozenset[int]
     answer_all_in: frozenset[int]
@@ -39,15 +42,17 @@ class Options:
     direct_messages: bool
     give_back_command: str
 
+    def __post_init__(self) -> None:
+        if not self.give_back_command:
+            raise SetupError("Discord's give_back_command is empty; the default is !agent.")
+
 
 def read_ids(setting: str, ids: Ids) -> frozenset[int]:
-    if isinstance(ids, int | str):
-        ids = str(ids).replace(",", " ").split()
-    return frozenset(read_id(setting, id) for id in ids)
+    return frozenset(read_id(setting, id) for id in split_values(ids))
 
 
 def read_id(setting: str, id: int | str) -> int:
-    text = str(id).strip()
+    text = reveal(str(id))
     if not (text.isdecimal() and 15 <= len(text) <= 20):
         raise SetupError(
             f"Discord's {setting} takes ids such as 1234567890123456789, not {text!r}. "
@@ -57,8 +62,7 @@ def read_id(setting: str, id: int | str) -> int:
 
 
 def read_token(token: str | SecretStr) -> SecretStr:
-    text = token.get_secret_value() if isinstance(token, SecretStr) else token
-    text = text.strip().removeprefix("Bot ")
+    text = reveal(token).removeprefix("Bot ")
     if not (text.isascii() and text.isprintable() and len(text.split()) == 1):
         raise SetupError(
             "The Discord token is empty or has spaces or stray characters. "

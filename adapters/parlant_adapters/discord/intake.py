@@ -10,12 +10,13 @@ import discord
 from parlant_adapters.discord import fetching
 from parlant_adapters.discord.connection import Connection
 from parlant_adapters.discord.cursors import Mark
-from parlant_adapters.discord.options import Options
 from parlant_adapters.discord.places import Place
 from parlant_adapters.discord.posts import Post
 from parlant_adapters.discord.readable import own_words, readable
 from parlant_adapters.discord.sending import address_of, link_to, send
+from parlant_adapters.discord.settings import Policy
 from parlant_adapters.discord.threads import open_thread, title_of
+from parlant_core.adapter_kit import is_command
 from parlant_core.channels import Author, InboundMessage, Inbox, Outcome, Reply, Role
 
 logger = logging.getLogger(__name__)
@@ -23,13 +24,13 @@ logger = logging.getLogger(__name__)
 GIVEN_BACK = "The agent is answering here again."
 
 
-class Router:
-    def __init__(self, connection: Connection, options: Options, inbox: Inbox) -> None:
+class Intake:
+    def __init__(self, connection: Connection, policy: Policy, inbox: Inbox) -> None:
         self._connection = connection
-        self._options = options
+        self._policy = policy
         self._inbox = inbox
 
-    async def route(self, place: Place, post: Post, mark: Mark) -> bool:
+    async def take(self, place: Place, post: Post, mark: Mark) -> bool:
         """Store the message if it concerns the agent. True if that opened a new thread."""
         bot = await self._bot_id()
         tags = _mentions_of_bot(post, place, bot)
@@ -56,7 +57,7 @@ class Router:
             links=[link_to(post.id)] if _is_open_channel(place) else [],
         )
         if await self._is_operator(place, post):
-            if words.casefold() == self._options.give_back_command.casefold():
+            if is_command(words, self._policy.give_back_command):
                 await self._give_back(message, mark)
                 return False
             if not tags and not await self._inbox.find_thread([_opener(message)]):
@@ -126,27 +127,27 @@ class Router:
     def _is_implicitly_addressed(self, place: Place, post: Post, bot: int) -> bool:
         if not place.guild or (post.replied_to and post.replied_to.author.id == bot):
             return True
-        if place.thread and place.id not in self._options.answer_all_in:
+        if place.thread and place.id not in self._policy.answer_all_in:
             is_owner = place.thread.owner_id == post.author.id
-            return is_owner and bool(place.lineage & self._options.answer_all_in)
-        return bool(place.lineage & self._options.answer_all_in)
+            return is_owner and bool(place.lineage & self._policy.answer_all_in)
+        return bool(place.lineage & self._policy.answer_all_in)
 
     async def _is_operator(self, place: Place, post: Post) -> bool:
         if not place.guild:
             return False
-        if post.author.id in self._options.operators:
+        if post.author.id in self._policy.operators:
             return True
-        if not self._options.operator_roles:
+        if not self._policy.operator_roles:
             return False
         member = post.member or await fetching.member(self._connection, place.guild.id, post.author)
-        return member is not None and not self._options.operator_roles.isdisjoint(member.roles)
+        return member is not None and not self._policy.operator_roles.isdisjoint(member.roles)
 
     async def _may_write_directly(self, post: Post) -> bool:
         """Otherwise a DM would be a way around the list of servers."""
-        for server in self._options.allowed_servers:
+        for server in self._policy.allowed_servers:
             if await fetching.member(self._connection, server, post.author):
                 return True
-        return not self._options.allowed_servers
+        return not self._policy.allowed_servers
 
     async def _bot_id(self) -> int:
         user = (await self._connection.client()).user
