@@ -1,17 +1,20 @@
 """Ranks rules against a message and the conversation before it."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from parlant_core.discovery import splitting
 from parlant_core.discovery.embedders import Embedder
-from parlant_core.discovery.message import parts
+from parlant_core.discovery.message import Parts, parts
 from parlant_core.discovery.ranking import Ranker, RuleTexts
-from parlant_core.discovery.vectors import Floats, RecentVectors, embed_cached
+from parlant_core.discovery.recent import Recent
+from parlant_core.discovery.vectors import Floats, embed_cached, embed_like
 
 # Characters embedded from the message, and from each earlier one.
 _BUDGET = 1_200
@@ -21,6 +24,8 @@ _EARLIER_WEIGHTS = (0.2, 0.15, 0.08, 0.06)
 # Shorter conversations are split faster than they could be handed to a thread.
 _INLINE_LENGTH = 2_000
 _MAX_SIGNAL = 1_000
+_RECENT_MESSAGES = 512
+_RECENT_PARTS = 4_096
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,9 @@ class Hit:
 class Index:
     """A fixed set of rules. To change it, build another: only new texts are embedded."""
 
-    def __init__(self, ids: Sequence[str], ranker: Ranker | None, recent: RecentVectors) -> None:
+    def __init__(self, ids: Sequence[str], scorer: "_Scorer | None") -> None:
         self._ids = ids
-        self._ranker = ranker
-        self._recent = recent
+        self._scorer = scorer
 
     @classmethod
     async def build(
@@ -54,34 +58,49 @@ class Index:
         described = await asyncio.to_thread(lambda: [(e.id, _texts(e)) for e in entries])
         rules = [rule for _, rule in described if rule.passages]
         if not rules:
-            return cls([], None, RecentVectors(embedder, like=None))
+            return cls([], None)
         texts = [
             t for rule in rules for group in (*rule.passages, rule.anti_signals) for t in group
         ]
         vectors = await embed_cached(embedder, texts, cache_dir)
         ranker = await asyncio.to_thread(Ranker, rules, vectors)
         ids = [rule_id for rule_id, rule in described if rule.passages]
-        return cls(ids, ranker, RecentVectors(embedder, like=vectors[texts[0]].copy()))
+        return cls(ids, _Scorer(ranker, embedder, like=vectors[texts[0]].copy()))
 
     async def search(self, text: str, limit: int, *, earlier: Sequence[str] = ()) -> list[Hit]:
         """The best rules first. `earlier` holds the preceding messages, oldest first."""
-        ranker = self._ranker
-        if ranker is None or limit <= 0:
+        if self._scorer is None or limit <= 0:
             return []
+        lexicon = self._scorer.lexicon
         history = earlier[-len(_EARLIER_WEIGHTS) :][::-1]
 
-        def split() -> list[list[str]]:
-            before = [parts(message, ranker.lexicon, _EARLIER_BUDGET) for message in history]
-            return [parts(text, ranker.lexicon, _BUDGET), *before]
+        def split() -> list[Parts]:
+            before = [parts(message, lexicon, _EARLIER_BUDGET) for message in history]
+            return [parts(text, lexicon, _BUDGET), *before]
 
         is_short = len(text) + sum(map(len, history)) <= _INLINE_LENGTH
         messages = split() if is_short else await asyncio.to_thread(split)
         if not any(messages):
             return []
-        vectors = await self._recent.embed([part for message in messages for part in message])
-        scores = await asyncio.to_thread(_conversation_scores, ranker, messages, vectors)
+        alone = await self._scorer.scores.get(filter(None, messages))
+        weighted = zip((1, *_EARLIER_WEIGHTS), messages, strict=False)
+        scores = np.max([weight * alone[message] for weight, message in weighted if message], 0)
         best = np.argsort(-scores, kind="stable")[:limit]
         return [Hit(self._ids[number], float(scores[number])) for number in best]
+
+
+class _Scorer:
+    """Scores every rule against each message on its own."""
+
+    def __init__(self, ranker: Ranker, embedder: Embedder, like: Floats) -> None:
+        self.lexicon = ranker.lexicon
+        self.scores = Recent(self._score, _RECENT_MESSAGES)
+        self._ranker = ranker
+        self._vectors = Recent[str, Floats](partial(embed_like, embedder, like), _RECENT_PARTS)
+
+    async def _score(self, messages: list[Parts]) -> list[Floats]:
+        vectors = await self._vectors.get(chain.from_iterable(messages))
+        return await asyncio.to_thread(lambda: [self._ranker.scores(m, vectors) for m in messages])
 
 
 def _texts(entry: Entry) -> RuleTexts:
@@ -91,12 +110,3 @@ def _texts(entry: Entry) -> RuleTexts:
     passages, signals = splitting.passages(entry.text), tidy(entry.signals)
     groups = [[*passages[:1], *signals], *([passage] for passage in passages[1:])]
     return RuleTexts([group for group in groups if group], tidy(entry.anti_signals))
-
-
-def _conversation_scores(
-    ranker: Ranker, messages: Sequence[Sequence[str]], vectors: Mapping[str, Floats]
-) -> Floats:
-    weighted = zip((1, *_EARLIER_WEIGHTS), messages, strict=False)
-    scores = [weight * ranker.scores(message, vectors) for weight, message in weighted if message]
-    best: Floats = np.max(scores, axis=0)
-    return best

@@ -1,9 +1,12 @@
 """Chooses the parts of a message that are worth embedding, within a budget."""
 
 import re
+from typing import TypeAlias
 
 from parlant_core.discovery import splitting
 from parlant_core.discovery.lexical import Lexicon
+
+Parts: TypeAlias = tuple[str, ...]
 
 # For each character that may be embedded, this many are skimmed: half from each end.
 _SKIM_FACTOR = 100
@@ -13,12 +16,12 @@ _QUESTION = re.compile(r"[?？؟]")
 _QUESTION_PRIORITY = 0.2
 
 
-def parts(message: str, lexicon: Lexicon, budget: int) -> list[str]:
+def parts(message: str, lexicon: Lexicon, budget: int) -> Parts:
     """The message's clauses in order, `budget` characters at most."""
     sentences = splitting.sentences("\n".join(_ends(message, budget * _SKIM_FACTOR)))
     if len(sentences) > _MAX_SENTENCES or sum(map(len, sentences)) > budget:
         sentences = _most_promising(sentences, lexicon, budget)
-    return [clause for sentence in sentences for clause in splitting.clauses(sentence)]
+    return tuple(clause for sentence in sentences for clause in splitting.clauses(sentence))
 
 
 def _ends(text: str, limit: int) -> list[str]:

@@ -5,7 +5,6 @@ import hashlib
 import logging
 import tempfile
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -21,7 +20,6 @@ Floats: TypeAlias = NDArray[np.float32]
 _BATCH = 96
 # Texts that this build did not ask for may be another agent's, so the newest are kept.
 _MAX_SPARE = 30_000
-_MAX_RECENT = 4_096
 
 _logger = logging.getLogger(__name__)
 _writing = threading.Lock()
@@ -47,6 +45,16 @@ async def _embed(embedder: Embedder, texts: Sequence[str], like: Floats | None) 
             f"or delete {_file_name(embedder)} from the vector cache."
         )
     return unit(vectors)
+
+
+async def embed_like(embedder: Embedder, like: Floats, texts: Sequence[str]) -> list[Floats]:
+    """Vectors that can be compared with `like`. None of them is written to disk."""
+    batches = [
+        await _embed(embedder, texts[start : start + _BATCH], like)
+        for start in range(0, len(texts), _BATCH)
+    ]
+    # A view would keep its whole batch alive.
+    return [vector.copy() for batch in batches for vector in batch]
 
 
 async def embed_cached(
@@ -100,25 +108,3 @@ def _write(file: Path, used: dict[str, Floats]) -> None:
                 draft.replace(file)
         except OSError as error:
             _logger.warning("Could not save the vector cache %s: %s", file, error)
-
-
-class RecentVectors:
-    """Remembers the latest texts in memory, since a message returns as the next turn's history."""
-
-    def __init__(self, embedder: Embedder, like: Floats | None) -> None:
-        self._embedder = embedder
-        self._like = like
-        self._known: OrderedDict[str, Floats] = OrderedDict()
-
-    async def embed(self, texts: Sequence[str]) -> dict[str, Floats]:
-        found = {text: self._known[text] for text in texts if text in self._known}
-        missing = [text for text in dict.fromkeys(texts) if text not in found]
-        for start in range(0, len(missing), _BATCH):
-            batch = missing[start : start + _BATCH]
-            found.update(zip(batch, await _embed(self._embedder, batch, self._like), strict=True))
-        for text, vector in found.items():
-            self._known[text] = vector.copy()  # A view would keep its whole batch alive.
-            self._known.move_to_end(text)
-        while len(self._known) > _MAX_RECENT:
-            self._known.popitem(last=False)
-        return found
