@@ -2,8 +2,15 @@
 
 from typing import Any, Literal, Self
 
+from dotenv import dotenv_values
 from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from parlant_core.errors import SetupError
 
@@ -12,12 +19,25 @@ class Settings(BaseSettings):
     """The base of every group of settings. Subclasses set an `env_prefix`."""
 
     model_config = SettingsConfigDict(
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         extra="ignore",
         protected_namespaces=(),
     )
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # The built-in reader would expand `${...}`, even inside a password.
+        written = dotenv_values(".env", encoding="utf-8-sig", interpolate=False)
+        in_file = EnvSettingsSource(settings_cls)
+        in_file.env_vars = {name.lower(): value for name, value in written.items() if value}
+        return init_settings, env_settings, in_file
 
     @classmethod
     def load(cls, **given: Any) -> Self:
@@ -36,6 +56,8 @@ class Settings(BaseSettings):
             raise SetupError(f"{'; '.join(problems)}. Fix it in the environment or .env.") from None
         except UnicodeDecodeError:
             raise SetupError(".env is not UTF-8 text. Save it as UTF-8.") from None
+        except OSError as error:
+            raise SetupError(f".env cannot be read: {error.strerror}.") from None
         except SettingsError as error:
             raise SetupError(str(error)) from None
 

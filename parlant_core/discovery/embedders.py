@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
+from pydantic import SecretStr
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
@@ -88,7 +90,7 @@ class ProviderEmbedder:
         self.name = model if url is None else f"{model} at {url}"
         self._model_name = model
         self._url = url
-        self._api_key = api_key
+        self._api_key = SecretStr(api_key) if api_key else None
         self._model: EmbeddingModel | None = None
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
@@ -107,14 +109,6 @@ class ProviderEmbedder:
             ) from error
 
     def _connect(self) -> EmbeddingModel:
-        from pydantic_ai.embeddings import infer_embedding_model
+        from parlant_core.models.endpoints import embedding_model
 
-        if self._url is None:
-            return infer_embedding_model(self._model_name)
-
-        from pydantic_ai.embeddings.openai import OpenAIEmbeddingModel
-        from pydantic_ai.providers.openai import OpenAIProvider
-
-        # Without a placeholder the client would send OPENAI_API_KEY to somebody else's endpoint.
-        provider = OpenAIProvider(base_url=self._url, api_key=self._api_key or "none")
-        return OpenAIEmbeddingModel(self._model_name, provider=provider)
+        return embedding_model(self._model_name, self._url, self._api_key)

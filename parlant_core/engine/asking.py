@@ -76,10 +76,8 @@ async def ask_for(
     """Ask for JSON of a given shape."""
 
     def parse(reply: ModelReply) -> Shape:
-        # Models without native JSON output tend to wrap it in a code fence.
-        body = reply.text[reply.text.find("{") : reply.text.rfind("}") + 1]
         try:
-            return shape.model_validate_json(body)
+            return shape.model_validate_json(reply.json_text)
         except pydantic.ValidationError:
             raise UnusableAnswer("the answer is not the JSON that was asked for") from None
 

@@ -72,6 +72,11 @@ class ModelReply:
     usage: Usage = Usage()
     native: Any = field(default=None, repr=False, compare=False)
 
+    @property
+    def json_text(self) -> str:
+        """The object in the text. Models without native JSON output tend to fence it."""
+        return self.text[self.text.find("{") : self.text.rfind("}") + 1]
+
 
 class ModelError(Exception):
     """A request failed. Retryable failures are tried again until the channel's patience ends."""

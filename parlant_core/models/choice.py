@@ -15,7 +15,9 @@ NO_MODEL = """No model is configured. Choose one:
 
 class ProviderSettings(Settings):
     openai_api_key: SecretStr | None = None
+    openai_base_url: str | None = None
     anthropic_api_key: SecretStr | None = None
+    anthropic_base_url: str | None = None
     azure_openai_api_key: SecretStr | None = None
     azure_openai_endpoint: str | None = None
     openai_api_version: str | None = None

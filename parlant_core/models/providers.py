@@ -1,4 +1,4 @@
-"""Hosted and OpenAI-compatible models, through pydantic-ai. Slow to import, so import it late."""
+"""Our requests and replies in pydantic-ai's terms. Slow to import, so import it late."""
 
 from __future__ import annotations
 
@@ -6,18 +6,16 @@ import json
 import re
 from contextlib import AsyncExitStack
 from typing import Any, cast
-from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 from pydantic_ai import direct, exceptions
 from pydantic_ai import messages as wire
-from pydantic_ai.models import Model, ModelRequestParameters, infer_model
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
-from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from parlant_core.errors import SetupError
+from parlant_core.models import endpoints
 from parlant_core.models.chat import (
     ChatMessage,
     ModelError,
@@ -27,7 +25,6 @@ from parlant_core.models.chat import (
     ToolCall,
     Usage,
 )
-from parlant_core.models.choice import ProviderSettings
 
 # A local model on a CPU can take minutes over a long prompt.
 _HOSTED_TIMEOUT_SECONDS = 120
@@ -40,10 +37,16 @@ class ProviderModel:
     ) -> None:
         self.name = name
         self._hosted = url is None
-        self._model = _hosted(name) if url is None else _compatible(name, url, api_key)
+        self._model = endpoints.chat_model(name, url, api_key)
         timeout = _HOSTED_TIMEOUT_SECONDS if self._hosted else _LOCAL_TIMEOUT_SECONDS
-        # The engine retries, within the patience of the channel.
-        self._settings: dict[str, Any] = {"max_retries": 0, "timeout": timeout}
+        self._settings: dict[str, Any] = {"timeout": timeout}
+        # The engine retries, within the patience of the channel. As a setting, this would make
+        # pydantic-ai copy the SDK's client for every request.
+        client: Any = getattr(self._model, "client", None)
+        if hasattr(client, "max_retries"):
+            client.max_retries = 0
+        else:
+            self._settings["max_retries"] = 0
         if self._hosted:
             # OpenAI would otherwise keep every customer's conversation for a month.
             self._settings |= {"cache": True, "openai_store": False}
@@ -179,49 +182,3 @@ def _arguments(call: wire.ToolCallPart) -> dict[str, Any] | str:
     except ValueError:
         return call.args
     return parsed if isinstance(parsed, dict) else call.args
-
-
-def _compatible(name: str, url: str, api_key: SecretStr | None) -> Model:
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.profiles.openai import OpenAIModelProfile
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    if urlsplit(url).scheme not in ("http", "https"):
-        raise SetupError("the model URL must start with http:// or https://, and often ends in /v1")
-    # Without a key of its own the client would send OPENAI_API_KEY to this other server.
-    provider = OpenAIProvider(base_url=url, api_key=api_key or "none")
-    # Or a stream that just stops would pass for a whole reply.
-    profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
-    return OpenAIChatModel(name, provider=provider, profile=profile)
-
-
-def _hosted(name: str) -> Model:
-    if ":" not in name:
-        raise SetupError(
-            f"the model {name!r} needs a provider, as in 'openai:{name}', or a PARLANT_MODEL_URL"
-        )
-    try:
-        return infer_model(name, provider_factory=_provider)
-    except (exceptions.UserError, ImportError, ValueError) as error:
-        raise SetupError(f"cannot use the model {name!r}: {error}") from None
-
-
-def _provider(name: str) -> Provider[Any]:
-    """The libraries read only the environment, and our keys may be in `.env`."""
-    keys = ProviderSettings.load()
-    endpoint = (keys.azure_openai_endpoint or "").rstrip("/")
-    if endpoint and not keys.openai_api_version and not endpoint.endswith("/v1"):
-        endpoint += "/openai/v1"  # Azure's unversioned API
-    options: dict[str, dict[str, Any]] = {
-        "openai": {"api_key": keys.openai_api_key},
-        "anthropic": {"api_key": keys.anthropic_api_key},
-        "azure": {
-            "api_key": keys.azure_openai_api_key,
-            "azure_endpoint": endpoint or None,
-            "api_version": keys.openai_api_version,
-        },
-    }
-    family = name.partition("-")[0]
-    if family not in options:
-        return infer_provider(name)
-    return infer_provider_class(name)(**options[family])

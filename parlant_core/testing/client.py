@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
-import httpx
+import httpx2
 
 Json: TypeAlias = dict[str, Any]
 
@@ -21,7 +21,7 @@ class Client:
     def __init__(self, url: str, admin_api_key: str | None) -> None:
         headers = {"Authorization": f"Bearer {admin_api_key}"} if admin_api_key else {}
         self._url = url
-        self._http = httpx.AsyncClient(base_url=url, headers=headers, timeout=_POLL_SECONDS * 2)
+        self._http = httpx2.AsyncClient(base_url=url, headers=headers, timeout=_POLL_SECONDS * 2)
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -29,7 +29,7 @@ class Client:
     async def call(self, method: str, path: str, **options: Any) -> Any:
         try:
             response = await self._http.request(method, path, **options)
-        except httpx.TransportError as error:
+        except httpx2.TransportError as error:
             raise ServerError(f"no answer from {self._url}: {error!r}. Is it running?") from None
         if response.status_code == 504 and path.endswith("/events") and method == "GET":
             return []

@@ -12,9 +12,9 @@ import pydantic
 
 from parlant_core import backoff
 from parlant_core.errors import SetupError
-from parlant_core.models.chat import ChatMessage, ChatModel, ModelError, ModelRequest
+from parlant_core.models.chat import ChatMessage, ChatModel, ModelError, ModelReply, ModelRequest
 from parlant_core.models.choice import configured_model
-from parlant_core.models.routing import ModelChoice, ModelConfig, ModelFactory
+from parlant_core.models.routing import ModelChoice, ModelFactory, main_model
 from parlant_core.settings import ServerSettings
 
 _ATTEMPTS = 3
@@ -42,7 +42,8 @@ async def judge(
 ) -> list[Verdict]:
     """One request for each condition, so that no verdict colours another."""
     async with AsyncExitStack() as resources:
-        choice = choice or _from_environment()
+        if not choice and configured_model():
+            choice = main_model(ServerSettings.load())
         models = await ModelFactory(resources).build(choice) if choice else []
         if not models:
             raise SetupError(_NO_JUDGE)
@@ -55,12 +56,6 @@ async def judge(
             raise result
         verdicts.append(result)
     return verdicts
-
-
-def _from_environment() -> ModelConfig | None:
-    name, settings = configured_model(), ServerSettings.load()
-    key = settings.model_api_key.get_secret_value() if settings.model_api_key else None
-    return ModelConfig(name, settings.model_url, key) if name else None
 
 
 def _request(conversation: Sequence[Any], reply: str, condition: str) -> ModelRequest:
@@ -83,7 +78,7 @@ async def _ask(models: Sequence[ChatModel], request: ModelRequest) -> Verdict:
         errors = []
         for model in models:
             try:
-                return _parse((await model.complete(request)).text)
+                return _parse(await model.complete(request))
             except ModelError as error:
                 errors.append(error)
         attempts += 1
@@ -94,9 +89,8 @@ async def _ask(models: Sequence[ChatModel], request: ModelRequest) -> Verdict:
         await asyncio.sleep(min(waits, default=backoff.delay(attempts)))
 
 
-def _parse(text: str) -> Verdict:
+def _parse(reply: ModelReply) -> Verdict:
     try:
-        # Models without native JSON output tend to wrap it in a code fence.
-        return Verdict.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+        return Verdict.model_validate_json(reply.json_text)
     except pydantic.ValidationError:
-        raise ModelError(f"it answered {text[:200]!r}", retry_after=0) from None
+        raise ModelError(f"it answered {reply.text[:200]!r}", retry_after=0) from None

@@ -89,6 +89,14 @@ async def test_a_named_provider_is_set_up_from_its_environment(endpoint, monkeyp
     assert endpoint.requests == [("/embeddings", "Bearer key")]
 
 
+async def test_a_named_provider_is_set_up_from_the_env_file(endpoint, monkeypatch, tmp_path):
+    monkeypatch.setenv("HTTPS_PROXY", endpoint.url)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".env").write_text(f"OPENAI_BASE_URL={endpoint.url}\nOPENAI_API_KEY=a${{b}}$c\n")
+    assert await ProviderEmbedder("openai:small").embed(["ab"]) == [[2, 1]]
+    assert endpoint.requests == [("/embeddings", "Bearer a${b}$c")]
+
+
 async def test_a_providers_refusal_is_passed_on(endpoint):
     with pytest.raises(EmbedderUnavailable, match="No such model"):
         await ProviderEmbedder("large", url=endpoint.url).embed(["a"])
