@@ -103,12 +103,10 @@ class Journey(Rule):
         """A tool state's tools, and those of the tool states that can follow without a reply."""
         if state_id in self.states:
             run = [self.states[str(state_id)]]
+        elif state_id == END_JOURNEY.id:
+            run = []
         else:
-            run = (
-                []
-                if state_id == END_JOURNEY.id
-                else [t.target for t in self.initial_state.transitions]
-            )
+            run = [t.target for t in self.initial_state.transitions]
         for state in run:
             if state.tools:
                 run += [t.target for t in state.transitions if t.target not in run]

@@ -11,7 +11,7 @@ from parlant_core.agents.options import CompositionMode, OutputMode, PreambleCon
 from parlant_core.agents.rulebook import BUILT_IN_TOOLS
 from parlant_core.agents.tools import Tool
 from parlant_core.effort import Effort
-from parlant_core.engine import approved, prompts, review
+from parlant_core.engine import canned_responses, prompts, review
 from parlant_core.engine.asking import ask, require_content
 from parlant_core.engine.context import EngineContext
 from parlant_core.engine.history import chat_history, result_text
@@ -85,7 +85,7 @@ class Loop:
             await context.speaker.retract_stream()
             await self._toolbox.reconsider(calls)
         elif self._strict:
-            choice = approved.chosen(text, self._menu)
+            choice = canned_responses.chosen(text, self._menu)
             if choice is None:
                 return self._reject("Reply with nothing but the numbers of approved messages.")
             if not choice:
@@ -112,12 +112,11 @@ class Loop:
                 "Write to the customer now, to do just this: " + "; ".join(self._utterance)
             )
         if self._strict:
-            self._menu = approved.available(context, focus, toolbox)
-            notes.append(approved.menu(self._menu))
+            self._menu = canned_responses.available(context, focus, toolbox)
+            notes.append(canned_responses.menu(self._menu))
         else:
-            notes.append(
-                prompts.wording_note(approved.available(context, focus, toolbox, only_new=True))
-            )
+            unseen = canned_responses.available(context, focus, toolbox, only_new=True)
+            notes.append(prompts.wording_note(unseen))
         if self._dropped_text:
             notes.append("The customer did not see what you wrote alongside your tool calls.")
         notes += [

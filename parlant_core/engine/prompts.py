@@ -17,6 +17,7 @@ from parlant_core.engine.resolving import Focus
 from parlant_core.text import digest
 
 _MAX_EXAMPLES = 10
+_MESSAGES_SEARCHED_FOR_TERMS = 10
 _TASK = """\
 Write your next message to the customer, in their language, as plain Markdown. Answer everything \
 that they have asked since your last message, and be brief.
@@ -106,10 +107,8 @@ def focus_note(context: EngineContext, focus: Focus) -> list[str]:
     ]
     terms = []
     if not known.glossary_fits:
-        recent = [event.data["message"] for event in context.history if event.kind == "message"][
-            -10:
-        ]
-        text = "\n".join([*recent, *further, *holding]).casefold()
+        said = [event.data["message"] for event in context.history if event.kind == "message"]
+        text = "\n".join([*said[-_MESSAGES_SEARCHED_FOR_TERMS:], *further, *holding]).casefold()
         terms = [term.line for term in context.agent.rulebook.terms if term.occurs_in(text)]
     return [
         _listing("More rules, to follow where they apply:", further),

@@ -9,7 +9,7 @@ from typing import Any
 from parlant_core.agents.journeys import Journey
 from parlant_core.agents.rules import Rule, reachable
 from parlant_core.effort import Effort
-from parlant_core.engine import canned
+from parlant_core.engine import canned_model
 from parlant_core.engine.catalogue import catalogue
 from parlant_core.engine.context import EngineContext
 from parlant_core.engine.judging import Judge
@@ -128,7 +128,7 @@ class Selection:
         active = [r for r in in_code if isinstance(r, Journey) and verdicts[r].is_relevant]
         if for_judge := [rule for rule in rules if rule not in verdicts or rule in active]:
             if context.agent.is_canned:
-                held = canned.judge(for_judge, context.unanswered())
+                held = canned_model.judge(for_judge, context.unanswered())
             else:
                 judge = context.services.container[Judge]
                 held = await judge.judge(context, for_judge, self._positions)

@@ -123,9 +123,8 @@ async def _execute(
             raise
         if limit.expired():
             turn_logger.warning("The tool %s timed out", tool.name)
-            return {
-                "error": f"The call timed out after {tool.timeout:g} seconds. {_MAY_HAVE_RUN}"
-            }, []
+            reason = f"The call timed out after {tool.timeout:g} seconds. {_MAY_HAVE_RUN}"
+            return {"error": reason}, []
         turn_logger.warning("The tool %s failed: %r", tool.name, error, exc_info=True)
         return {"error": storable(f"{type(error).__name__}: {error}"[:500])}, []
 

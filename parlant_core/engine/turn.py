@@ -11,6 +11,7 @@ from mapping_store import reports, turns
 from mapping_store.events import Event
 from parlant_core import current
 from parlant_core.discovery.embedders import EmbedderUnavailable
+from parlant_core.engine import canned_model
 from parlant_core.engine.compaction import Compacter
 from parlant_core.engine.context import EngineContext
 from parlant_core.engine.hooks import CompassHookPayload, CompassHookResult, notify, steer
@@ -110,7 +111,7 @@ class Turn:
             return
         if context.agent.is_canned:
             if not self._utterance:
-                self._answer_from_canned(selection, toolbox)
+                canned_model.answer(context, selection.focus, toolbox.fields())
             return
         outcome = await Loop(context, selection, toolbox, self._utterance).run()
         if isinstance(outcome, CompassHookPayload.GaveUp):
@@ -118,20 +119,6 @@ class Turn:
         elif outcome:
             context.speaker.reply(outcome)
             context.speaker.attach(toolbox.attachments())
-
-    def _answer_from_canned(self, selection: Selection, toolbox: Toolbox) -> None:
-        fields = toolbox.fields()
-        texts = [
-            next(
-                filter(None, (response.render(fields) for response in rule.canned_responses)), None
-            )
-            for rule in selection.focus.matched
-            if rule.canned_responses or not rule.is_unconditional
-        ]
-        if texts and all(texts):
-            self.context.say("\n\n".join(dict.fromkeys(filter(None, texts))))
-        else:
-            self.context.handoff = "no canned response clearly fits"
 
     async def _give_up(self, gave_up: CompassHookPayload.GaveUp) -> None:
         context = self.context

@@ -1,12 +1,15 @@
-"""`model="canned"`: matching by shared words, with no language model."""
+"""`model="canned"`: matching by shared words and answering by rote, with no language model."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from parlant_core.agents.rules import Rule
+from parlant_core.engine.context import EngineContext
+from parlant_core.engine.resolving import Focus
 from parlant_core.verdicts import RuleEvaluation
 
 _CLEAR_FIT = 0.55
@@ -33,6 +36,19 @@ def judge(rules: Sequence[Rule], messages: Sequence[str]) -> dict[Rule, RuleEval
         for rule in filter(None, fits):
             held[rule] = RuleEvaluation(is_relevant=True, reasoning="shares its words")
     return held
+
+
+def answer(context: EngineContext, focus: Focus, fields: Mapping[str, Any]) -> None:
+    """Say each matched rule's first usable response, or hand off if one of them has none."""
+    texts = [
+        next(filter(None, (response.render(fields) for response in rule.canned_responses)), "")
+        for rule in focus.matched
+        if rule.canned_responses or not rule.is_unconditional
+    ]
+    if texts and all(texts):
+        context.say("\n\n".join(dict.fromkeys(texts)))
+    else:
+        context.handoff = "no canned response clearly fits"
 
 
 def _best(examples: dict[Rule, list[set[str]]], clause: set[str]) -> Rule | None:
