@@ -158,6 +158,13 @@ async def test_a_refused_file_is_named_instead(discord, channel, reply):
     assert discord.texts() == [r"(Could not attach \*a\*.pdf.)"]
 
 
+@pytest.mark.parametrize("name", ['a "b".txt', "two\nlines.txt", "счёт 7.pdf"])
+async def test_a_file_goes_out_whatever_its_name(discord, channel, reply, name):
+    await channel.send(reply("", attachments=[File(name, b"text")]))
+    (call,) = discord.rest.calls("create_message")
+    assert call.files == [(name.replace("\n", " "), b"text")]
+
+
 async def test_deleting_twice_is_fine_and_editing_what_is_gone_is_rejected(discord, channel, reply):
     receipt = await channel.send(reply())
     for _ in range(2):

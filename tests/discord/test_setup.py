@@ -155,3 +155,16 @@ async def test_a_gateway_that_drops_every_resume_is_not_hammered(discord, bot, a
     await bot.open_thread(ana)
     assert pauses == [1, 2, 4, 8, 16, 30, 30, 30, 30]
     assert discord.gateway.identifies == 1
+
+
+@pytest.mark.parametrize("resumable", [True, False])
+async def test_health_says_so_until_the_gateway_is_back(discord, bot, resumable):
+    async def is_in(state):
+        return [health.state for health in await bot.server.channel_health()] == [state]
+
+    discord.gateway.is_open.clear()
+    discord.gateway.drop(resumable)
+    await eventually(lambda: is_in("reconnecting"))
+    discord.gateway.is_open.set()
+    await eventually(lambda: is_in("listening"))
+    assert discord.gateway.resumes == resumable

@@ -2,14 +2,12 @@ from functools import partial
 
 import pytest
 
-from parlant_adapters.slack import catch_up
 from tests.slack.bot import running
 from tests.slack.fake_slack import fake_slack
 
 
 @pytest.fixture
-async def slack(monkeypatch):
-    monkeypatch.setattr(catch_up, "HISTORY_LAG_SECONDS", 0)
+async def slack():
     async with fake_slack() as slack:
         yield slack
     assert not slack.pings

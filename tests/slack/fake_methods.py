@@ -130,7 +130,11 @@ def listed(slack, messages, args):
 
 @method("conversations.history", None, 50)
 def history(slack, args):
-    top = [m for m in slack.messages[args["channel"]] if m.get("thread_ts", m["ts"]) == m["ts"]]
+    top = [
+        m
+        for m in slack.messages[args["channel"]]
+        if m.get("thread_ts", m["ts"]) == m["ts"] or m.get("subtype") == "thread_broadcast"
+    ]
     messages, paging = page(slack, listed(slack, top[::-1], args), args)
     return {"messages": messages, **paging}
 
@@ -168,7 +172,8 @@ def user_info(slack, args):
     if args["user"] not in slack.users:
         raise SlackError("user_not_found")
     profile = {"display_name": slack.users[args["user"]]}
-    return {"user": {"id": args["user"], "team_id": slack.team, "profile": profile}}
+    home = slack.homes.get(args["user"], {"team_id": slack.team})
+    return {"user": {"id": args["user"], "profile": profile, **home}}
 
 
 @method("usergroups.users.list", "usergroups:read", 20)

@@ -14,10 +14,11 @@ import math
 import time
 from collections import defaultdict, deque
 from contextlib import asynccontextmanager
+from unittest.mock import patch
 
 from aiohttp import web
 
-from parlant_adapters.slack import SlackChannel, app_manifest
+from parlant_adapters.slack import SlackChannel, app_manifest, history
 from tests.slack.fake_events import SIGNING_SECRET, Events
 from tests.slack.fake_methods import METHODS, SlackError
 from tests.slack.fake_workspace import ANN, GENERAL, Workspace
@@ -33,7 +34,9 @@ async def fake_slack(rate_limits=True):
     await web.TCPSite(runner, "127.0.0.1", 0).start()
     slack.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
     try:
-        yield slack
+        # This history is prompt unless a test says otherwise, so nobody need wait for it.
+        with patch.object(history, "LAG_SECONDS", 0):
+            yield slack
     finally:
         await slack.close()
         await runner.cleanup()

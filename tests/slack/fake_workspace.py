@@ -13,6 +13,8 @@ class Workspace:
     def __init__(self):
         self.team, self.enterprise, self.bot = "THOME", None, BOT
         self.users = {ANN: "Ann", BOB: "Bob", OLIVE: "Olive"}
+        self.homes = {}
+        """What users.info adds for a person who is not simply of this workspace."""
         self.groups = {STAFF: [OLIVE]}
         self.channels = {}
         self.messages = defaultdict(list)
@@ -35,6 +37,7 @@ class Workspace:
             "is_private": kind != "channel",
             "is_member": is_member,
             "is_archived": is_archived,
+            "created": 0,
         }
 
     def add_message(self, channel, **fields):

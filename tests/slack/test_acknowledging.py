@@ -128,7 +128,7 @@ async def test_a_follow_up_to_a_question_that_was_stored_late_is_not_lost(
         assert await bot.heard(2) == ["First", "Second"]
 
 
-async def test_http_events_need_a_fresh_and_correct_signature(slack, run):
+async def test_http_events_need_a_fresh_and_correct_signature(slack, run, caplog):
     async with run(http=True) as bot, aiohttp.ClientSession() as http:
         message = slack.write("Hello", channel=ANN_DM, ts="1700000000.000100")
         body = json.dumps(slack.payloads(message)[0]).encode()
@@ -138,6 +138,7 @@ async def test_http_events_need_a_fresh_and_correct_signature(slack, run):
 
         assert await status(body, {"content-type": "application/json"}) == 401
         assert await status(body, signed(body, secret="another")) == 401
+        assert "SLACK_SIGNING_SECRET" in caplog.text
         assert await status(body, signed(body, age=400)) == 401
         assert await status(body.replace(b"Hello", b"Jello"), signed(body)) == 401
         for garbage in (b"\xff", b"{", b"[1]"):

@@ -3,8 +3,9 @@
 import time
 
 import aiohttp
+import pytest
 
-from parlant_adapters.slack import catch_up
+from parlant_adapters.slack import catch_up, history
 from parlant_core.testing import eventually
 from tests.slack.fake_workspace import ANN_DM, BOB, BOT, GENERAL, HELP, OLIVE
 
@@ -20,6 +21,10 @@ async def reconnect_and_catch_up(slack, bot):
 
     await eventually(marked)
     return [text for text in await bot.messages() if not text.startswith("DLAST")]
+
+
+def channels_read(slack):
+    return [call["channel"] for call in slack.calls["conversations.history"]]
 
 
 async def test_the_first_start_answers_no_backlog(slack, run):
@@ -102,9 +107,8 @@ async def test_a_retried_event_does_not_let_a_live_one_pass_what_else_was_missed
         assert await bot.heard(3) == ["First", "Second", "Third"]
 
 
-async def test_a_message_that_history_shows_late_keeps_its_place(slack, run, monkeypatch):
-    monkeypatch.setattr(catch_up, "HISTORY_LAG_SECONDS", 1)
-    slack.history_lag = 0.9
+async def test_a_message_that_history_shows_late_keeps_its_place(slack, run):
+    history.LAG_SECONDS, slack.history_lag = 1, 0.9
     async with run() as bot:
         slack.write("Missed", channel=ANN_DM)
         slack.write(f"<@{BOT}> Missed too", user=BOB)
@@ -112,6 +116,63 @@ async def test_a_message_that_history_shows_late_keeps_its_place(slack, run, mon
         await eventually(lambda: slack.events.connections == 2)
         await slack.say("Live", channel=ANN_DM)
         assert [text for text in await bot.heard(3) if "too" not in text] == ["Missed", "Live"]
+
+
+async def test_the_allowance_for_lag_is_not_waited_out_once_history_shows_a_message(slack, run):
+    async with run():
+        pass
+    history.LAG_SECONDS, slack.history_lag = 600, 0.2
+    slack.write("Missed", channel=ANN_DM)
+    slack.hold("users.conversations")
+    async with run() as bot:
+        await slack.say("Live", channel=ANN_DM)
+        await bot.heard(2)
+        looks = len(slack.calls["conversations.history"])
+        await slack.say("Live again", channel=ANN_DM)
+        assert await bot.messages() == ["Missed", "Live", "Live again"]
+        assert len(slack.calls["conversations.history"]) == looks
+
+
+@pytest.mark.parametrize("days_old", [0, 30])
+async def test_a_reply_also_sent_to_the_channel_keeps_its_place(days_old, slack, run):
+    root = slack.write("Lunch?", ts=f"{time.time() - days_old * 86400:.6f}")
+    async with run():
+        pass
+    slack.write(f"<@{BOT}> First", thread=root)
+    slack.write(f"<@{BOT}> Second", thread=root, subtype="thread_broadcast")
+    async with run() as bot:
+        assert await bot.heard(2) == ["First", "Second"]
+
+
+async def test_a_new_dm_and_shared_channels_are_read_before_quiet_dms(slack, run):
+    async with run():
+        pass
+    for id in ("DQUIET", "DLEFT", "CLATE", "DNEW"):
+        slack.add_channel(id)
+    slack.channels["DNEW"]["created"] = int(time.time())
+    slack.channels["DLEFT"]["is_user_deleted"] = True
+    slack.calls.clear()
+    async with run():
+        await eventually(lambda: "DQUIET" in channels_read(slack))
+    assert channels_read(slack)[0] == "DNEW"
+    assert channels_read(slack)[-3:] == ["CLATE", ANN_DM, "DQUIET"]
+
+
+async def test_a_new_gap_does_not_wait_for_the_rest_of_a_long_reading(slack, run):
+    async with run():
+        pass
+    slack.add_channel("DQUIET")
+    slack.write("Missed first", user=BOB, channel="DQUIET")
+    slack.calls.clear()
+    reading = slack.hold("conversations.history")
+    async with run() as bot:
+        await eventually(lambda: channels_read(slack))
+        await slack.events.disconnect()
+        await eventually(lambda: slack.events.connections == 3)
+        await bot.server.connected(bot.channel)
+        reading.set()
+        assert await bot.heard(1) == ["Missed first"]
+    assert channels_read(slack)[:2] == [GENERAL, GENERAL]
 
 
 async def test_a_reading_takes_the_liveliest_thread_first_and_skips_those_read_before(slack, run):

@@ -152,6 +152,16 @@ async def test_allow_lists_restrict_channels_workspaces_and_dms(slack, run):
         assert await bot.messages() == ["Welcome"]
 
 
+@pytest.mark.parametrize(("allowed", "named"), [("THOME", "EOURS"), ("EOURS", "THOME")])
+async def test_an_event_may_name_the_organisation_or_the_workspace(allowed, named, slack, run):
+    slack.homes[ANN] = {"team_id": "THOME", "enterprise_user": {"enterprise_id": "EOURS"}}
+    slack.homes[BOB] = {"team_id": "TPARTNER", "enterprise_user": {"enterprise_id": "ETHEIRS"}}
+    async with run(allowed_workspaces=[allowed]) as bot:
+        await slack.mention("An outsider", user=BOB, user_team="ETHEIRS")
+        await slack.mention("A colleague", user_team=named)
+        assert await bot.messages() == ["A colleague"]
+
+
 async def test_markup_and_forwards_arrive_as_readable_text(slack, run):
     slack.add_channel("CSECRET", "layoffs", kind="group")
     markup = (

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from parlant_adapters.slack import history
 from parlant_core import File
 from parlant_core.channels import Rejected, Reply, RetryLater
 from parlant_core.testing import ScriptedModel, eventually
@@ -40,6 +41,21 @@ async def test_a_sent_reply_is_found_by_its_own_key_only(slack, channel):
         receipt = await channel.send(mine)
         slack.write("Later", thread_ts=thread_ts)
         assert await channel.find_sent(mine) == receipt
+
+
+async def test_a_reply_counts_as_unsent_only_once_history_must_show_it(slack, channel):
+    history.LAG_SECONDS = slack.history_lag = 600
+    receipt = await channel.send(reply())
+    with pytest.raises(RetryLater, match="may not show"):
+        await channel.find_sent(reply())
+    slack.history_lag = 0
+    assert await channel.find_sent(reply()) == receipt
+
+    history.LAG_SECONDS = 0.1
+    with pytest.raises(RetryLater) as doubt:
+        await channel.find_sent(reply(key="unsent"))
+    await asyncio.sleep(doubt.value.after)
+    assert await channel.find_sent(reply(key="unsent")) is None
 
 
 async def test_a_lookup_that_fails_does_not_claim_the_reply_is_unsent(slack, channel):

@@ -97,6 +97,16 @@ async def test_failure_22_an_app_token_revoked_later_ends_the_reconnecting(slack
     assert len(slack.calls["apps.connections.open"]) == 2
 
 
+async def test_health_says_so_while_a_new_socket_is_opened(slack, run):
+    async with run() as bot:
+        opening = slack.hold("apps.connections.open")
+        await slack.events.disconnect()
+        await eventually(lambda: len(slack.calls["apps.connections.open"]) == 2)
+        assert [health.state for health in await bot.server.channel_health()] == ["reconnecting"]
+        opening.set()
+        await bot.server.connected(bot.channel)
+
+
 async def test_an_outage_at_start_up_is_waited_out(slack, run):
     slack.fail("auth.test", 503)
     async with run() as bot:

@@ -52,6 +52,10 @@ class Events(Protocol):
 
     def session_started(self, client: discord.Client) -> None: ...
 
+    def session_resumed(self) -> None: ...
+
+    def socket_closed(self) -> None: ...
+
     def server_arrived(self, guild: discord.Guild) -> None: ...
 
     def message_arrived(self, payload: dict[str, Any]) -> None: ...
@@ -113,16 +117,21 @@ class Client(discord.Client):
             events.message_arrived(payload)
         elif event == "READY":
             events.session_started(self)
+        elif event == "RESUMED":
+            events.session_resumed()
         elif event == "GUILD_CREATE":
             guild = self.get_guild(int(payload["id"]))
             if guild and not guild.unavailable:
                 events.server_arrived(guild)
 
     def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:
-        # Left alone, discord.py identifies again every five seconds, whatever the allowance.
-        is_fatal = event == "disconnect" and isinstance(sys.exception(), discord.ConnectionClosed)
-        if event == "disconnect" and not is_fatal and not (self.ws and self.ws.session_id):
-            raise NoSession(f"no session with Discord's gateway ({sys.exception()!r})")
+        if event == "disconnect":
+            if self.events:
+                self.events.socket_closed()
+            is_fatal = isinstance(sys.exception(), discord.ConnectionClosed)
+            # Left alone, discord.py identifies again every five seconds, whatever the allowance.
+            if not is_fatal and not (self.ws and self.ws.session_id):
+                raise NoSession(f"no session with Discord's gateway ({sys.exception()!r})")
         super().dispatch(event, *args, **kwargs)
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:

@@ -69,6 +69,12 @@ class _Listener:
         logger.log(level, "Add the Discord bot to a server: %s", invite_url(client))
         self._inbox.connected()
 
+    def session_resumed(self) -> None:
+        self._inbox.connected()
+
+    def socket_closed(self) -> None:
+        self._inbox.report("reconnecting", "the connection to Discord's gateway is down")
+
     def server_arrived(self, guild: discord.Guild) -> None:
         parents = []
         channels: list[discord.abc.GuildChannel | discord.Thread] = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import io
 import logging
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -15,6 +16,7 @@ import discord
 from parlant_adapters.discord.client import doubt_after_server_errors
 from parlant_adapters.discord.connection import BAD_TOKEN, Connection
 from parlant_adapters.discord.rendering import byline, render
+from parlant_core import File
 from parlant_core.adapter_kit import without_files
 from parlant_core.channels import Address, Receipt, Rejected, Reply, RetryLater
 
@@ -88,12 +90,17 @@ async def _post(connection: Connection, reply: Reply) -> Receipt:
             )
         message = await channel.send(
             content_of(reply) or None,
-            files=[discord.File(io.BytesIO(f.content), f.filename) for f in reply.attachments],
+            files=[_upload(file) for file in reply.attachments],
             nonce=reply.key,
             reference=reference,  # type: ignore[arg-type]
             suppress_embeds=True,
         )
     return receipt_for(message.id)
+
+
+def _upload(file: File) -> discord.File:
+    # The name travels in a header, which can hold no line break or other control character.
+    return discord.File(io.BytesIO(file.content), re.sub(r"[\0-\x1f\x7f]", " ", file.filename))
 
 
 @asynccontextmanager

@@ -53,5 +53,10 @@ async def answer_http(app: AsyncApp, request: HttpRequest, inbox: Inbox) -> Http
         # Bolt picks the body apart before it checks the signature, so anything can be in it.
         return HttpResponse(400, "The body is not a Slack event.")
     response = await app.async_dispatch(parsed)
+    if response.status == 401:
+        logger.warning(
+            "Refused a Slack event for its signature. If Slack sent it, check signing_secret"
+            " (SLACK_SIGNING_SECRET) and this machine's clock."
+        )
     content_type = response.first_headers().get("content-type", "text/plain")
     return HttpResponse(response.status, response.body, content_type)

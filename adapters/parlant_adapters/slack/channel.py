@@ -13,6 +13,7 @@ from parlant_adapters.slack import sending
 from parlant_adapters.slack.api import Api, Json
 from parlant_adapters.slack.bolt import answer_http, build_app
 from parlant_adapters.slack.checks import run_checks
+from parlant_adapters.slack.finding import Finder
 from parlant_adapters.slack.indicators import working
 from parlant_adapters.slack.installation import Installation
 from parlant_adapters.slack.receiver import Receiver, Standby, receiving
@@ -83,6 +84,7 @@ class SlackChannel:
             give_back_command=give_back_command.strip(),
         )
         self._named_channels = set(self._policy.answer_all_in | self._policy.allowed_channels)
+        self._finder = Finder(self._api)
         self._receiver: Receiver | None = None
         self._standby = Standby(self._api, self._policy)
 
@@ -107,10 +109,13 @@ class SlackChannel:
                 receiver.catch_up.after_gap()
                 inbox.connected()
 
+            def on_closed() -> None:
+                inbox.report("reconnecting", "Slack closed the socket")
+
             self._receiver = receiver
             tasks = [asyncio.create_task(receiver.catch_up.run())]
             if token := reveal(self._app_token):
-                socket = stay_connected(self._api, self._app, token, on_connected)
+                socket = stay_connected(self._api, self._app, token, on_connected, on_closed)
                 tasks.append(asyncio.create_task(socket))
             else:
                 tasks.append(asyncio.create_task(receiver.catch_up.arrivals.keep_collecting()))
@@ -142,7 +147,7 @@ class SlackChannel:
 
     async def find_sent(self, reply: Reply) -> Receipt | None:
         me = self._receiver.me if self._receiver else await Installation.fetch(self._api)
-        return await sending.find(self._api, me, reply)
+        return await self._finder.find(me, reply)
 
     def typing(self, address: Address) -> AbstractAsyncContextManager[None]:
         return working(self._api, address, is_agent=self._policy.agent_view)

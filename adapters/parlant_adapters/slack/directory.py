@@ -42,8 +42,11 @@ class Directory:
         profile = user.get("profile") or {}
         return str(profile.get("display_name") or user.get("real_name") or user.get("name") or id)
 
-    async def user_workspace(self, id: str) -> str | None:
-        return (await self._user(id)).get("team_id")
+    async def user_homes(self, id: str) -> set[str | None]:
+        """The user's workspace and, on Enterprise Grid, their organisation and other workspaces."""
+        user = await self._user(id)
+        grid = user.get("enterprise_user") or {}
+        return {user.get("team_id"), grid.get("enterprise_id"), *grid.get("teams", ())}
 
     async def channel_name(self, id: str) -> str:
         channel = await self._look_up("conversations.info", "channel", id, "channel")

@@ -110,8 +110,10 @@ class Intake:
     async def _is_welcome(self, message: Message) -> bool:
         if not (allowed := self._policy.allowed_workspaces):
             return True
-        home = message.user_team or message.team
-        return (home or await self._directory.user_workspace(message.user)) in allowed
+        # An event names a workspace, or an organisation, or when it has files often neither.
+        if (message.user_team or message.team) in allowed:
+            return True
+        return not allowed.isdisjoint(await self._directory.user_homes(message.user))
 
     async def _is_give_back(self, message: Message) -> bool:
         return is_command(await self._reader.message(message), self._policy.give_back_command)

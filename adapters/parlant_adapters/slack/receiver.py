@@ -13,6 +13,7 @@ from parlant_adapters.slack.directory import Directory
 from parlant_adapters.slack.installation import Installation
 from parlant_adapters.slack.intake import Intake
 from parlant_adapters.slack.messages import Message
+from parlant_adapters.slack.progress import Progress
 from parlant_adapters.slack.settings import Policy
 from parlant_core import SetupError
 from parlant_core.channels import Inbox
@@ -71,9 +72,9 @@ async def receiving(api: Api, policy: Policy, inbox: Inbox) -> AsyncIterator[Rec
     directory = Directory(api, policy.operators)
     await directory.load_operators()
     intake = Intake(api, me, policy, directory, inbox)
-    catch_up = CatchUp(api, policy, intake, inbox)
+    catch_up = CatchUp(api, policy, intake, inbox, await Progress.load(inbox))
     try:
-        await catch_up.start()
+        await catch_up.arrivals.resume()
         yield Receiver(me, intake, catch_up)
     finally:
         await catch_up.arrivals.stop()

@@ -1,12 +1,10 @@
-"""Posts, edits and deletes replies, and finds one whose response was lost."""
+"""Posts, edits and deletes replies, and uploads their files."""
 
 import logging
 from collections.abc import Sequence
 
 from parlant_adapters.slack import mrkdwn
-from parlant_adapters.slack.api import Api, BadToken, Json, Refused
-from parlant_adapters.slack.catch_up import CLOCK_SKEW_SECONDS
-from parlant_adapters.slack.installation import Installation
+from parlant_adapters.slack.api import Api, BadToken, Refused
 from parlant_core import File, markdown
 from parlant_core.adapter_kit import without_files
 from parlant_core.channels import Address, Receipt, Rejected, Reply, RetryLater
@@ -54,34 +52,6 @@ async def delete(api: Api, ts: str, address: Address) -> None:
     except Refused as error:
         if error.code != "message_not_found":
             raise
-
-
-async def find(api: Api, me: Installation, reply: Reply) -> Receipt | None:
-    thread_ts = reply.address.get("thread_ts")
-    async for page in api.pages(
-        "conversations.replies" if thread_ts else "conversations.history",
-        "messages",
-        channel=reply.address["channel"],
-        ts=thread_ts,
-        oldest=f"{max(reply.first_tried_at - CLOCK_SKEW_SECONDS, 0):.6f}",
-        include_all_metadata=True,
-    ):
-        for message in page:
-            if message.get("user") == me.bot_user and _carries(message, reply):
-                return Receipt(message["ts"])
-    return None
-
-
-def _carries(message: Json, reply: Reply) -> bool:
-    key = message.get("metadata", {}).get("event_payload", {}).get("key")
-    if key or not reply.attachments:
-        return bool(key == reply.key)
-    # An upload takes no metadata. An earlier reply may have had the same file, so mind the time.
-    shared = [(file.get("title"), file.get("size")) for file in message.get("files", ())]
-    expected = [(file.filename, len(file.content)) for file in reply.attachments]
-    # The customer's message is dated by Slack's clock, which ours may be ahead of.
-    earliest = float(reply.address.get("ts") or reply.first_tried_at)
-    return shared == expected and float(message["ts"]) >= earliest
 
 
 def _text(reply: Reply) -> str:

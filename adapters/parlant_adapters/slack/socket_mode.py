@@ -36,7 +36,11 @@ async def socket_url(api: Api, app_token: str) -> str:
 
 
 async def stay_connected(
-    api: Api, app: AsyncApp, app_token: str, on_hello: Callable[[], None]
+    api: Api,
+    app: AsyncApp,
+    app_token: str,
+    on_hello: Callable[[], None],
+    on_closed: Callable[[], None],
 ) -> NoReturn:
     """Reconnect at once after a steady connection; leave other trouble to the core's backoff."""
     while True:
@@ -49,6 +53,7 @@ async def stay_connected(
         planned = connection.farewell in ("warning", "refresh_requested")
         if not planned and time.monotonic() - opened < _STEADY_SECONDS:
             raise ConnectionError(f"Slack closed the socket ({connection.farewell or 'no reason'})")
+        on_closed()
 
 
 class _Connection(SocketModeClient):

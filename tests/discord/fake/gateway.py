@@ -20,6 +20,9 @@ class Gateway:
         self.intents = None
         self.identifies_left, self.allowance_resets_in = 1000, 86_400.0
         self.ends_new_sessions = False
+        self.is_open = asyncio.Event()
+        """Clear it to keep new connections waiting."""
+        self.is_open.set()
 
     @property
     def is_connected(self):
@@ -44,6 +47,7 @@ class Gateway:
         await self._socket.close(code=code)
 
     async def serve(self, request):
+        await self.is_open.wait()
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         outgoing = asyncio.Queue()
