@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select, update
 
-from mapping_store import events, outbox, tables, tool_calls
+from mapping_store import events, outbox, replies, tables, tool_calls
 from mapping_store.common import Conflict, NotFound, Row
 from mapping_store.session_log import writing
 from mapping_store.signals import Topic, signal
@@ -27,7 +27,7 @@ def approve_draft(connection: Connection, key: str, edited: str | None) -> None:
 
 def discard_draft(connection: Connection, key: str) -> None:
     with writing(connection, _held(connection, key).session_id):
-        outbox.withdraw(connection, _held(connection, key))
+        replies.withdraw(connection, _held(connection, key))
 
 
 def waiting_calls(connection: Connection, session_id: str | None) -> Sequence[Row]:

@@ -1,11 +1,10 @@
 """What a client that follows many sessions needs to know of them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import Connection, bindparam, insert, select
 
-from mapping_store import cursors, sessions, tables
+from mapping_store import cursors, tables
 from mapping_store.common import Row, new_id
 
 _table = tables.sessions
@@ -29,8 +28,3 @@ def store_id(connection: Connection) -> str:
         id = new_id()
         connection.execute(insert(tables.cursors), _STORE_ID | {"value": id})
     return str(id)
-
-
-def set_audience(connection: Connection, session_id: str, audience: dict[str, Any]) -> None:
-    state = sessions.read(connection, session_id, lock=True).state
-    sessions.write(connection, session_id, {"state": state | {"audience": audience}})

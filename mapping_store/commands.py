@@ -69,6 +69,7 @@ def update_session(
     agent_id: str | None = None,
     customer_id: str | None = None,
     bookmarks: dict[str, Any] | None = None,
+    audience: dict[str, Any] | None = None,
     **annotations: Any,
 ) -> Row:
     with writing(connection, session_id) as log:
@@ -80,6 +81,8 @@ def update_session(
             log.set(agent_id=agent_id)
         if bookmarks:
             log.set(state=log["state"] | {"bookmarks": bookmarks})
+        if audience:
+            log.set(state=log["state"] | {"audience": audience})
         if mode == "manual":
             log.take_over()
         elif mode == "auto":

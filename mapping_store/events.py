@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Executable, bindparam, or_, select, update
+from sqlalchemy import Connection, Executable, and_, bindparam, or_, select, update
 
 from mapping_store import sessions, tables
 from mapping_store.common import NotFound, patched
@@ -30,18 +30,21 @@ class Event(NamedTuple):
 @cache
 def _query(kinds: tuple[str, ...], by_source: bool, by_trace: bool) -> Executable:
     """Building a statement costs more than running it, and there are few distinct ones."""
-    query = select(_table).where(
-        _table.c.session_id == bindparam("session_id"),
+    session = tables.sessions.c
+    wanted = [
+        _table.c.session_id == session.id,
         _table.c.offset >= bindparam("min_offset"),
         ~_table.c.deleted,
-    )
+    ]
     if kinds:
-        query = query.where(or_(*(_table.c.kind == kind for kind in kinds)))
+        wanted.append(or_(*(_table.c.kind == kind for kind in kinds)))
     if by_source:
-        query = query.where(_table.c.source == bindparam("source"))
+        wanted.append(_table.c.source == bindparam("source"))
     if by_trace:
-        query = query.where(_table.c.trace_id == bindparam("trace_id"))
-    return query.order_by(_table.c.offset)
+        wanted.append(_table.c.trace_id == bindparam("trace_id"))
+    # The join tells a session with no such event, which gives one empty row, from no session.
+    query = select(_table).select_from(tables.sessions.outerjoin(_table, and_(*wanted)))
+    return query.where(session.id == bindparam("session_id")).order_by(_table.c.offset)
 
 
 def matching(
@@ -60,15 +63,10 @@ def matching(
         "source": source,
         "trace_id": trace_id,
     }
-    return [Event._make(row) for row in connection.execute(query, values).all()]
-
-
-def search(connection: Connection, session_id: str, **filters: Any) -> list[Event]:
-    """Like `matching`, but an unknown session is an error."""
-    found = matching(connection, session_id, **filters)
-    if not found:
-        sessions.read(connection, session_id)
-    return found
+    rows = connection.execute(query, values).all()
+    if not rows:
+        raise sessions.not_found(session_id)
+    return [*map(Event._make, rows)] if rows[0].id else []
 
 
 def find(connection: Connection, session_id: str, **key: str) -> Event | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from mapping_store import events, sessions, tables, threads
+from mapping_store import tables, threads
 from mapping_store.common import Conflict, NotFound, Row, now
 from mapping_store.events import Event
 from mapping_store.signals import Topic, signal
@@ -42,18 +42,9 @@ SETTLED = (State.SENT, State.WITHDRAWN, State.DISMISSED)
 
 
 _table = tables.outbox
-_is_open = _table.c.closed_at.is_(None)
 _INSERT = insert(_table)
 _BY_KEY = select(_table).where(_table.c.key == bindparam("key")).with_for_update()
 _UPDATE = update(_table).where(_table.c.key == bindparam("entry_key"))
-_HEAD = (
-    select(_table)
-    .where(_table.c.channel == bindparam("channel"), _table.c.lane == bindparam("lane"), _is_open)
-    .where(_table.c.state != State.HELD)
-    .order_by(_table.c.id)
-    .limit(1)
-)
-_HELD = select(_table).where(_table.c.session_id == bindparam("id"), _table.c.state == State.HELD)
 
 
 def key_for(*names: str) -> str:
@@ -110,94 +101,34 @@ def add(
 def add_for_event(
     connection: Connection, kind: Kind, event: Event, text: str, details: dict[str, Any]
 ) -> None:
-    _add_for_trace(connection, kind, event.session_id, event.trace_id, text, details, event.offset)
+    add_for_trace(connection, kind, event.session_id, event.trace_id, text, details, event.offset)
 
 
-def add_reply(
+def add_for_trace(
     connection: Connection,
+    kind: Kind,
     session_id: str,
     trace_id: str,
-    offset: int,
     text: str,
-    attachments: Sequence[dict[str, Any]],
-    hold: bool = False,
+    details: dict[str, Any],
+    offset: int,
+    state: State = State.PENDING,
 ) -> None:
-    """Queue a finished turn's reply, in place of its draft if it has one."""
-    session = sessions.read(connection, session_id, lock=True)
-    details = {"attachments": list(attachments)}
-    entry = find(connection, key_for(session_id, trace_id))
-    if entry and entry.state == State.DRAFT:
-        reopen(connection, entry, text=text, details=details, offset=offset)
-    elif entry and entry.state == State.PARKED and entry.offset < offset:
-        change(connection, entry.key, text=text, details=details, offset=offset)
-    elif not entry and (text or attachments):
-        state = State.HELD if hold else State.PENDING
-        _add_for_trace(connection, Kind.REPLY, session_id, trace_id, text, details, offset, state)
-        signal(connection, Topic.EVENTS, session_id)
-    # The customer or a colleague may have written since the turn ended.
-    overtaken = session.taken_over_at > offset
-    if overtaken:
-        withdraw_overtaken(connection, session_id)
-    if hold and (
-        overtaken or events.matching(connection, session_id, min_offset=offset, source="customer")
-    ):
-        withdraw_held(connection, session_id)
-
-
-def show_draft(connection: Connection, session_id: str, trace_id: str, offset: int) -> None:
-    """Bring a running turn's draft up to what the log says of it so far."""
-    said = events.replies(connection, session_id, trace_id)
-    text = "\n\n".join(event.data["message"] for event in said)
-    if entry := find(connection, key_for(session_id, trace_id)):
-        change(connection, entry.key, text=text)
-    elif text:
-        _add_for_trace(
-            connection, Kind.REPLY, session_id, trace_id, text, {}, offset - 1, State.DRAFT
+    if where := threads.conversation(connection, session_id):
+        add(
+            connection,
+            key_for(session_id, trace_id),
+            kind,
+            channel=where.channel,
+            thread=where.thread,
+            address=where.address,
+            text=text,
+            details=details,
+            session_id=session_id,
+            trace_id=trace_id,
+            offset=offset,
+            state=state,
         )
-
-
-def discard_draft(connection: Connection, session_id: str, trace_id: str) -> None:
-    """With no text left, the worker deletes whatever part of the draft is out."""
-    entry = find(connection, key_for(session_id, trace_id))
-    if entry and entry.state == State.DRAFT:
-        reopen(connection, entry, text="")
-    elif entry and entry.state == State.PARKED:
-        close(connection, entry.key, State.WITHDRAWN, entry.error)
-
-
-def withdraw_overtaken(connection: Connection, session_id: str) -> None:
-    """Withdraw what the agent said before a person took over, unless it has begun to go out."""
-    taken_over_at = sessions.read(connection, session_id).taken_over_at
-    if not taken_over_at:
-        return
-    overtaken = select(_table).where(
-        _table.c.session_id == session_id,
-        _table.c.state == State.PENDING,
-        _table.c.kind.in_([Kind.REPLY, Kind.NOTICE]),
-        _table.c.offset < taken_over_at,
-    )
-    for entry in connection.execute(overtaken.with_for_update()).all():
-        if not entry.sent and not entry.in_flight:
-            withdraw(connection, entry)
-
-
-def withdraw_held(connection: Connection, session_id: str) -> None:
-    for entry in connection.execute(_HELD, {"id": session_id}).all():
-        withdraw(connection, entry)
-
-
-def withdraw(connection: Connection, entry: Row) -> None:
-    close(connection, entry.key, State.WITHDRAWN)
-    events.retract_replies(connection, entry.session_id, entry.trace_id)
-
-
-def open_lanes(connection: Connection) -> list[str]:
-    rows = connection.execute(select(_table.c.channel, _table.c.lane).where(_is_open).distinct())
-    return [f"{channel}\n{lane}" for channel, lane in rows]
-
-
-def head(connection: Connection, channel: str, lane: str) -> Row | None:
-    return connection.execute(_HEAD, {"channel": channel, "lane": lane}).first()
 
 
 def change(connection: Connection, key: str, /, **values: Any) -> None:
@@ -244,30 +175,3 @@ def backlog(connection: Connection) -> Sequence[Row]:
 def reopen(connection: Connection, entry: Row, **values: Any) -> None:
     change(connection, entry.key, state=State.PENDING, **values)
     signal(connection, Topic.OUTBOX, f"{entry.channel}\n{entry.lane}")
-
-
-def _add_for_trace(
-    connection: Connection,
-    kind: Kind,
-    session_id: str,
-    trace_id: str,
-    text: str,
-    details: dict[str, Any],
-    offset: int,
-    state: State = State.PENDING,
-) -> None:
-    if where := threads.conversation(connection, session_id):
-        add(
-            connection,
-            key_for(session_id, trace_id),
-            kind,
-            channel=where.channel,
-            thread=where.thread,
-            address=where.address,
-            text=text,
-            details=details,
-            session_id=session_id,
-            trace_id=trace_id,
-            offset=offset,
-            state=state,
-        )

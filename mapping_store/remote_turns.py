@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from mapping_store import alerts, attachments, events, mirrors, outbox
+from mapping_store import alerts, attachments, events, mirrors, outbox, replies
 from mapping_store.alerts import Alerts
 from mapping_store.common import new_id
 from mapping_store.mirrors import Link, Mirror
@@ -126,7 +126,7 @@ def _end_turn(log: Log, link: Link, turn: Finished, to_team: Alerts) -> Link:
     elif turn.handoff and log["mode"] == "auto" and not log["open_trace"]:
         log.hand_off(until_next_message=True)
     log.flush()
-    alerts.deliver_turn(
+    replies.queue(
         log.connection,
         to_team,
         log.id,
@@ -156,8 +156,10 @@ def _follow_takeover(log: Log, seen: Mirror, to_team: Alerts) -> None:
         return
     log.take_over()
     if log["unanswered_from"] is not None:
-        where, reason = seen.conversation, "the conversation is with a person"
-        alerts.flag(log.connection, to_team, new_id(), reason, where.channel, where.address, log.id)
+        where = seen.conversation
+        alerts.flag_for_person(
+            log.connection, to_team, new_id(), where.channel, where.address, log.id
+        )
 
 
 def _hand_off(log: Log, reason: str, to_team: Alerts) -> None:

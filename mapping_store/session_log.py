@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from mapping_store import events, outbox, sessions, tables
+from mapping_store import events, replies, sessions, tables
 from mapping_store.common import new_id, now
 from mapping_store.events import Event
 from mapping_store.signals import Topic, signal
@@ -84,7 +84,7 @@ class Log:
         self.cancel_turn()
         self.connection.execute(_CLEAR_TIMERS, {"id": self.id})
         if self.row.channel:
-            outbox.withdraw_held(self.connection, self.id)
+            replies.withdraw_held(self.connection, self.id)
         if self["resumes_on_message"]:
             self.set(mode="auto", resumes_on_message=False)
         event = self.append("message", "customer", new_id(), data, meta, key)
@@ -108,7 +108,7 @@ class Log:
         self.set(open_trace=None, utterance=None)
         events.retract_replies(self.connection, self.id, trace_id)
         if self.row.channel:
-            outbox.discard_draft(self.connection, self.id, trace_id)
+            replies.discard_streamed(self.connection, self.id, trace_id)
             self.connection.execute(_CLEAR_UNSTARTED_CALLS, {"id": self.id})
         signal(self.connection, Topic.TURN, self.id)
         signal(self.connection, Topic.CANCEL, f"{self.id}\n{trace_id}")
@@ -125,8 +125,8 @@ class Log:
         self.hand_off()
         self.set(taken_over_at=self["next_offset"])
         self.flush()
-        outbox.withdraw_held(self.connection, self.id)
-        outbox.withdraw_overtaken(self.connection, self.id)
+        replies.withdraw_held(self.connection, self.id)
+        replies.withdraw_overtaken(self.connection, self.id)
 
     def give_back(self) -> None:
         """Return to automatic mode, and open a turn if the customer is still waiting."""

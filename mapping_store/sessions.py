@@ -32,7 +32,11 @@ _UPDATE = update(_table).where(_table.c.id == bindparam("session_id"))
 def read(connection: Connection, id: str, *, lock: bool = False) -> Row:
     if row := connection.execute(_LOCK if lock else _SELECT, {"id": id}).first():
         return row
-    raise NotFound(f"no session has the id {id!r}")
+    raise not_found(id)
+
+
+def not_found(id: str) -> NotFound:
+    return NotFound(f"no session has the id {id!r}")
 
 
 def create(

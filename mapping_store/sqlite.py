@@ -9,7 +9,6 @@ import sqlite3
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,27 +17,19 @@ from sqlalchemy import URL, Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from mapping_store.common import StoreError, StoreInUse
+from mapping_store.jobs import Job
 from mapping_store.migrations import NewerSchema, migrate
-from mapping_store.signals import Signal, Signals
+from mapping_store.signals import Signals
 
 _MAX_BATCH = 128
 _PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "busy_timeout=5000")
-
-
-@dataclass
-class _Job:
-    operation: Callable[[Connection], Any]
-    future: asyncio.Future[Any]
-    result: Any = None
-    error: BaseException | None = None
-    signals: list[Signal] = field(default_factory=list)
 
 
 class SqliteRunner:
     def __init__(self, path: Path, signals: Signals) -> None:
         self.path = path
         self._signals = signals
-        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
 
     def exists(self) -> bool:
         return self.path.exists()
@@ -58,7 +49,7 @@ class SqliteRunner:
 
     def submit(self, operation: Callable[[Connection], Any]) -> asyncio.Future[Any]:
         future = self._loop.create_future()
-        self._jobs.put(_Job(operation, future))
+        self._jobs.put(Job(operation, future))
         return future
 
     def _connect(self) -> tuple[Connection, ExitStack]:
@@ -115,28 +106,20 @@ class SqliteRunner:
         except OSError:
             return False
 
-    def _report(self, batch: list[_Job]) -> None:
+    def _report(self, batch: list[Job]) -> None:
         for job in batch:
-            if job.error:
-                if not job.future.done():
-                    job.future.set_exception(job.error)
-                continue
-            if not job.future.done():
-                job.future.set_result(job.result)
-            for raised in dict.fromkeys(job.signals):
-                self._signals.publish(raised)
+            job.report(self._signals)
 
 
-def _commit(connection: Connection, batch: list[_Job]) -> None:
+def _commit(connection: Connection, batch: list[Job]) -> None:
     """A savepoint around each job keeps one failure from undoing its neighbours."""
     driver = cast(sqlite3.Connection, connection.connection.driver_connection)
     try:
         driver.execute("BEGIN")
         for job in batch:
-            connection.info["signals"] = job.signals
             driver.execute("SAVEPOINT job")
             try:
-                job.result = job.operation(connection)
+                job.run(connection)
             except Exception as error:
                 job.error = _as_store_error(error)
                 driver.execute("ROLLBACK TO job")

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, or_, select, update
 
-from mapping_store import customers, events, outbox, reports, sessions, tables, threads, tool_calls
+from mapping_store import customers, events, replies, reports, sessions, tables, threads, tool_calls
 from mapping_store.common import Row, edited, new_id, now
 from mapping_store.events import Event
 from mapping_store.session_log import writing
@@ -93,7 +93,7 @@ def begin(connection: Connection, session_id: str) -> Snapshot | float | None:
         ]
         if left_by_an_earlier_run:
             events.retract_replies(connection, session_id, session.open_trace)
-            outbox.show_draft(connection, session_id, session.open_trace, session.next_offset)
+            replies.show_streamed(connection, session_id, session.open_trace, session.next_offset)
             found = snapshot(connection, session_id, session)
         log.status(session.open_trace, "processing")
         return found
@@ -119,7 +119,7 @@ def emit(
             change = {"deleted": True} if data is None else {"data": data}
             events.rewrite(connection, session_id, offset, **change)
     if kind == "message" and log.row.channel:
-        outbox.show_draft(connection, session_id, trace_id, log["next_offset"])
+        replies.show_streamed(connection, session_id, trace_id, log["next_offset"])
     return event
 
 

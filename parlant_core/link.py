@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from mapping_store import Database, alerts
+from mapping_store import Database, replies
 from mapping_store.common import Row
 from parlant_core.channels.capabilities import Edits, GuidesWriting
 from parlant_core.channels.switchboard import Switchboard
@@ -47,7 +47,7 @@ class ChannelOutlet:
     async def deliver(self, conversation: Row, turn: FinishedTurn) -> None:
         binding = self._switchboard.bindings.get(conversation.channel)
         await self._database.run(
-            alerts.deliver_turn,
+            replies.queue,
             binding.alerts if binding else None,
             turn.session_id,
             turn.trace_id,

@@ -15,6 +15,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from mapping_store.common import StoreError, new_id
 from mapping_store.leases import Work
+from mapping_store.postgres.transactions import ON_ITS_OWN
 from mapping_store.signals import Signals, Topic, signal
 from mapping_store.tables import leases, workers
 
@@ -32,8 +33,13 @@ _ACQUIRE = (
     )
     .on_conflict_do_update(index_elements=["name"], set_={"name": leases.c.name}, where=_is_mine)
     .returning(leases.c.name)
+    .execution_options(**ON_ITS_OWN)
 )
-_RELEASE = delete(leases).where(leases.c.name == bindparam("lease"), _is_mine)
+_RELEASE = (
+    delete(leases)
+    .where(leases.c.name == bindparam("lease"), _is_mine)
+    .execution_options(**ON_ITS_OWN)
+)
 
 
 class SharedLeases:

@@ -15,9 +15,11 @@ from sqlalchemy import URL, Connection, create_engine, inspect, text
 from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError
 
 from mapping_store.common import NotFound, StoreError, clock, new_id
+from mapping_store.jobs import Job
 from mapping_store.migrations import VERSION_TABLE, NewerSchema, migrate
 from mapping_store.postgres.leases import SharedLeases
-from mapping_store.signals import Signal, Signals, Topic
+from mapping_store.postgres.transactions import begin_lazily, transaction
+from mapping_store.signals import Signals, Topic
 
 logger = logging.getLogger(__name__)
 
@@ -26,9 +28,7 @@ _ATTEMPTS = 6
 _MIGRATION_LOCK = 0x7061726C616E74
 # Unique and foreign key violations, serialisation failure and deadlock: another process was first.
 _LOST_RACE = ("23505", "23503", "40001", "40P01")
-_NOTIFY = text(
-    "SELECT pg_notify('parlant', payload) FROM unnest(CAST(:payloads AS text[])) payload"
-)
+_NOTIFY = "SELECT pg_notify('parlant', notice::text) FROM json_array_elements(%s::json) notice"
 
 
 class PostgresRunner:
@@ -52,6 +52,7 @@ class PostgresRunner:
                 "keepalives_idle": math.ceil(lease_seconds),
             },
         )
+        begin_lazily(self._engine)
         self._listen_url = url.set(drivername="postgresql").render_as_string(hide_password=False)
         self._pool = ThreadPoolExecutor(_THREADS, "parlant-store")
         # Heartbeats have a thread of their own, so that a queue of operations cannot starve them.
@@ -96,33 +97,34 @@ class PostgresRunner:
     def _start(
         self, pool: ThreadPoolExecutor, operation: Callable[[Connection], Any]
     ) -> asyncio.Future[Any]:
-        return asyncio.shield(self._loop.run_in_executor(pool, self._transact, operation))
+        job = Job(operation, self._loop.create_future())
+        pool.submit(self._work, job)
+        return job.future
 
-    def _transact(self, operation: Callable[[Connection], Any]) -> Any:
+    def _work(self, job: Job) -> None:
         clock.offset = self.leases.clock_offset
-        attempts = 0
-        while True:
-            attempts += 1
-            raised: list[Signal] = []
+        try:
+            self._transact(job)
+        except Exception as error:
+            job.error = error
+        self._loop.call_soon_threadsafe(job.report, self._signals)
+
+    def _transact(self, job: Job) -> None:
+        for attempt in range(1, _ATTEMPTS + 1):
             committing = False
             try:
-                with self._engine.begin() as connection:
-                    connection.info["signals"] = raised
-                    result = operation(connection)
-                    if raised := list(dict.fromkeys(raised)):
-                        payloads = [json.dumps([self._origin, t.name, key]) for t, key in raised]
-                        connection.execute(_NOTIFY, {"payloads": payloads})
+                with transaction(self._engine) as connection:
+                    job.run(connection)
+                    if job.signals:
+                        notices = [(self._origin, topic.name, key) for topic, key in job.signals]
+                        connection.exec_driver_sql(_NOTIFY, (json.dumps(notices),))
                     committing = True
+                return
             except DBAPIError as error:
                 stale = error.connection_invalidated and not committing
-                if (
-                    stale or getattr(error.orig, "sqlstate", "") in _LOST_RACE
-                ) and attempts < _ATTEMPTS:
-                    continue
-                raise _explain(error) from None
-            for signal in raised:
-                self._loop.call_soon_threadsafe(self._signals.publish, signal)
-            return result
+                lost_race = getattr(error.orig, "sqlstate", "") in _LOST_RACE
+                if attempt == _ATTEMPTS or not (stale or lost_race):
+                    raise _explain(error) from None
 
     async def _listen(self) -> None:
         while True:

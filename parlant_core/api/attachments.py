@@ -6,7 +6,7 @@ from urllib.parse import quote
 from fastapi import FastAPI, Query, Request, Response
 from pydantic import BaseModel
 
-from mapping_store import attachments, uploads
+from mapping_store import attachments
 from parlant_core.api.backend import Backend
 from parlant_core.api.shapes import Title
 
@@ -34,7 +34,7 @@ def add_routes(app: FastAPI, backend: Backend) -> None:
     ) -> AttachmentOut:
         """The body is the file. Name its id in a message's `attachments`."""
         file = (filename, media_type, await request.body())
-        return AttachmentOut(**await backend.database.run(uploads.add, session_id, file))
+        return AttachmentOut(**await backend.database.run(attachments.upload, session_id, file))
 
     @app.get(_FILES + "/{attachment_id}", tags=["sessions"], response_class=Response)
     async def download_attachment(session_id: str, attachment_id: str) -> Response:

@@ -135,7 +135,9 @@ async def _frames(
     def read(connection: Connection) -> list[StoredEvent]:
         now = [events.read(connection, session_id, id) for id in growing]
         changed = [event for event in now if event != growing[event.id]]
-        return changed + events.search(connection, session_id, min_offset=start, **query.filters())
+        return changed + events.matching(
+            connection, session_id, min_offset=start, **query.filters()
+        )
 
     with suppress(NotFound):
         while found := await backend.sessions.poll(session_id, read, query.wait_for_data):

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import HTTPException
 
-from mapping_store import Connection, commands, events, sessions, timers, uploads
+from mapping_store import Connection, attachments, commands, events, sessions, timers
 from mapping_store.events import Event as StoredEvent
 from parlant_core.api.backend import Backend
 from parlant_core.api.event_shapes import AttachmentReference, NewEvent
@@ -72,7 +72,7 @@ async def _attachment(
 ) -> dict[str, Any]:
     given = file.model_dump(exclude_none=True)
     if file.id:
-        return given | await backend.database.run(uploads.reference, session_id, file.id)
+        return given | await backend.database.run(attachments.reference, session_id, file.id)
     if not file.url:
         raise HTTPException(422, "An attachment needs an `id` or a `url`.")
     return given
@@ -125,7 +125,7 @@ async def _outcome(backend: Backend, started: StoredEvent) -> StoredEvent:
     """The trace's message once it has ended, or else its latest status."""
 
     def ended(connection: Connection) -> list[StoredEvent]:
-        trace = events.search(connection, started.session_id, trace_id=started.trace_id)
+        trace = events.matching(connection, started.session_id, trace_id=started.trace_id)
         over = any(event.kind == "status" and event.data["status"] in _FINAL for event in trace)
         return trace if over else []
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import FastAPI, HTTPException, Query, Response
 from pydantic import BaseModel, Field, ValidatorFunctionWrapHandler, WrapValidator
 
-from mapping_store import Connection, changes, commands, sessions
+from mapping_store import commands, sessions
 from mapping_store.common import Row
 from parlant_core.api.backend import Backend
 from parlant_core.api.change_journal import ChangeJournal
@@ -124,7 +124,7 @@ def add_routes(app: FastAPI, backend: Backend, journal: ChangeJournal) -> None:
         )
         response.headers[STORE_HEADER] = await journal.store_id()
         if body.audience:
-            await database.run(changes.set_audience, session.id, asdict(body.audience))
+            await database.run(commands.update_session, session.id, audience=asdict(body.audience))
         if allow_greeting:
             await database.run(commands.request_turn, session.id)
         return await read_session(session.id)
@@ -158,24 +158,20 @@ def add_routes(app: FastAPI, backend: Backend, journal: ChangeJournal) -> None:
         if body.agent_id:
             await backend.directory.get_agent(body.agent_id)
         labels = body.labels or LabelsChange()
-
-        def update(connection: Connection) -> Row:
-            if body.audience:
-                changes.set_audience(connection, session_id, asdict(body.audience))
-            return commands.update_session(
-                connection,
-                session_id,
-                mode=body.mode,
-                agent_id=body.agent_id,
-                customer_id=body.customer_id,
-                bookmarks=body.consumption_offsets,
-                title=body.title,
-                add_labels=labels.upsert or (),
-                remove_labels=labels.remove or (),
-                **(body.metadata or MetadataChange()).as_arguments(),
-            )
-
-        return _describe(await database.run(update))
+        row = await database.run(
+            commands.update_session,
+            session_id,
+            mode=body.mode,
+            agent_id=body.agent_id,
+            customer_id=body.customer_id,
+            bookmarks=body.consumption_offsets,
+            audience=asdict(body.audience) if body.audience else None,
+            title=body.title,
+            add_labels=labels.upsert or (),
+            remove_labels=labels.remove or (),
+            **(body.metadata or MetadataChange()).as_arguments(),
+        )
+        return _describe(row)
 
     @app.delete("/sessions/{session_id}", status_code=204, tags=["sessions"])
     async def delete_session(session_id: str) -> None:

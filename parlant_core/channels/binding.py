@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mapping_store.alerts import Alerts
 from mapping_store.inbound import Intake
+from mapping_store.received import Caps
 from parlant_core.channels.capabilities import Flags, Paced, Pacing
 from parlant_core.channels.contract import Channel, Destination
 from parlant_core.channels.validation import validate
@@ -33,11 +34,5 @@ class Binding:
             handed_off=notices.handed_off,
             not_taken=notices.not_taken,
         )
-        self.intake = Intake(
-            agent_id,
-            pacing.settle_seconds,
-            pacing.per_thread,
-            pacing.per_sender,
-            pacing.overall,
-            self.alerts,
-        )
+        caps = Caps(pacing.per_thread, pacing.per_sender, pacing.overall)
+        self.intake = Intake(agent_id, pacing.settle_seconds, caps, self.alerts)

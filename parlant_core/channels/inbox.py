@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
-from mapping_store import Database, cursors, inbound, threads
+from mapping_store import Database, cursors, inbound, received, skipped, threads
 from mapping_store.cursors import Position
 from mapping_store.inbound import Outcome
 from parlant_core.channels.binding import Binding
@@ -107,12 +107,12 @@ class Inbox:
         cursor_name: str = "",
     ) -> None:
         """Record why a message gets no answer. `needs_person` also tells the team."""
-        skipped = inbound.Skip(
+        skip = skipped.Skip(
             self._name, as_key(id), storable(reason), as_key(sender), storable(subject), address
         )
         alerts = self._binding.alerts if needs_person else None
         position = self._position(cursor, cursor_name)
-        if await self._database.run(inbound.skip, skipped, alerts, position, as_key(thread)):
+        if await self._database.run(skipped.add, skip, as_key(thread), alerts, position):
             logger.info("Channel %s skipped a message from %r: %s", self._name, sender, reason)
 
     async def give_back(
@@ -126,7 +126,7 @@ class Inbox:
 
     async def has_seen(self, id: str) -> bool:
         """Whether a message is stored or skipped already; saves downloading its files again."""
-        return await self._database.run(inbound.has_seen, self._name, as_key(id))
+        return await self._database.run(received.has_seen, self._name, as_key(id))
 
     async def has_session(self, thread: str, author: Author | None = None) -> bool:
         """Whether this person, or without one anybody, has a session in the thread."""

@@ -39,7 +39,9 @@ class OutboxWorker:
             with signals.watch(Topic.RESYNC) as resync:
                 while True:
                     resync.clear()
-                    for lane in await backoff.insist(lambda: self._database.run(outbox.open_lanes)):
+                    for lane in await backoff.insist(
+                        lambda: self._database.run(sending.open_lanes)
+                    ):
                         if lane.partition("\n")[2] not in self._lanes:
                             self._wake(lane)
                     await resync.wait()
@@ -70,7 +72,7 @@ class OutboxWorker:
             while self._running:
                 changed.clear()
                 try:
-                    entry = await self._database.run(outbox.head, name, lane)
+                    entry = await self._database.run(sending.head, name, lane)
                     if entry:
                         await self._advance(entry, changed)
                     elif not changed.is_set():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mapping_store import Database, approvals, commands, inbound, outbox
+from mapping_store import Database, approvals, commands, inbound, outbox, skipped
 from mapping_store.common import Row
 from parlant_core.channels.capabilities import Rereads
 from parlant_core.channels.inbox import oversize
@@ -27,12 +27,12 @@ class ChannelOversight:
         self, limit: int = 1000, before: int | None = None
     ) -> list[SkippedMessage]:
         """The latest messages that channels left unanswered, oldest first."""
-        rows = await self._database.run(inbound.latest_skipped, limit, before)
+        rows = await self._database.run(skipped.latest, limit, before)
         return [SkippedMessage.from_row(r, bool(r.session_id or self._rereader(r))) for r in rows]
 
     async def answer_anyway(self, id: int) -> None:
         """Have the agent answer a skipped message after all."""
-        row = await self._database.run(inbound.read_skipped, id)
+        row = await self._database.run(skipped.read, id)
         if row.session_id:
             await self._database.run(commands.update_session, row.session_id, mode="auto")
         elif channel := self._rereader(row):
@@ -44,7 +44,7 @@ class ChannelOversight:
                 raise Conflict("the message is past a limit, so a person has to answer it")
         else:
             raise Conflict(f"the channel {row.channel} cannot fetch the message again")
-        await self._database.run(inbound.forget_skipped, id)
+        await self._database.run(skipped.remove, id)
 
     async def list_outbox(
         self, limit: int = 1000, *, state: str | None = None
@@ -80,8 +80,8 @@ class ChannelOversight:
     async def decline_call(self, id: str) -> None:
         await self._database.run(approvals.decide_call, id, False)
 
-    def _rereader(self, skipped: Row) -> Rereads | None:
-        binding = self._switchboard.bindings.get(skipped.channel)
-        if binding and skipped.address is not None and isinstance(binding.channel, Rereads):
+    def _rereader(self, row: Row) -> Rereads | None:
+        binding = self._switchboard.bindings.get(row.channel)
+        if binding and row.address is not None and isinstance(binding.channel, Rereads):
             return binding.channel
         return None

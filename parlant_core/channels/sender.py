@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from mapping_store import Database, alerts, attachments, outbox, sending
+from mapping_store import Database, attachments, outbox, sending
 from mapping_store.common import Row
 from mapping_store.outbox import Kind, State
 from parlant_core.backoff import insist
@@ -65,7 +65,7 @@ class Sender:
     async def give_up(self, entry: Row, state: State, error: str) -> None:
         logger.error("A %s on %s is %s: %s", entry.kind, entry.channel, state, error)
         await self._database.run(
-            alerts.give_up, self._binding.alerts, entry, state, storable(error)
+            sending.give_up, self._binding.alerts, entry, state, storable(error)
         )
 
     async def _send(self, entry: Row, part: Part, *, is_last: bool) -> None:

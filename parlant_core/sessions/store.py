@@ -33,7 +33,7 @@ class SessionStore:
         """Matching events in order. With none yet, wait up to `wait_seconds` for the first."""
 
         def read(connection: Connection) -> list[events.Event]:
-            return events.search(
+            return events.matching(
                 connection,
                 session_id,
                 min_offset=min_offset,
