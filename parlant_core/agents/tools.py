@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import contextvars
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any, get_type_hints, overload
 
 import pydantic
@@ -17,6 +20,9 @@ from parlant_core.errors import SetupError
 from parlant_core.files import File
 from parlant_core.models.chat import ToolSpec
 from parlant_core.tasks import result_of
+
+# In asyncio's own small pool, a few slow tools would hold up name look-ups and reading mail.
+_threads = ThreadPoolExecutor(max_workers=256, thread_name_prefix="tool")
 
 
 @dataclass(frozen=True)
@@ -159,7 +165,8 @@ class _Signature:
             named = values | ({self._context_name: context} if self._context_name else {})
             if inspect.iscoroutinefunction(self._function):
                 return await self._function(**named)
-            return await result_of(await asyncio.to_thread(self._function, **named))
+            run = partial(contextvars.copy_context().run, self._function, **named)
+            return await result_of(await asyncio.wrap_future(_threads.submit(run)))
 
         return Prepared(pydantic_core.to_jsonable_python(values, serialize_unknown=True), call)
 

@@ -2,13 +2,14 @@ import asyncio
 import datetime
 import enum
 import json
+import threading
 from typing import Annotated
 
 import pydantic
 import pytest
 
 import parlant_core as p
-from parlant_core.testing import call
+from parlant_core.testing import call, eventually
 from tests.support.engine import Gate, shop
 
 
@@ -198,3 +199,21 @@ async def test_a_short_lived_or_huge_result_does_not_fill_later_prompts(store):
         await s.say("Thanks")
     assert "500,002 characters" in results(s.model.requests[1])[0]["warning"]
     assert "xxx" not in s.model.requests[2].text
+
+
+async def test_many_blocking_tools_run_at_once_and_hold_up_no_other_work(store):
+    count = 40  # More than asyncio's own pool has threads, on any machine.
+    everyone = threading.Barrier(count + 1, timeout=10)
+
+    @p.tool
+    def wait(number: int) -> str:
+        everyone.wait()
+        return p.Customer.current.id
+
+    async with shop(store, [call("wait", number=n) for n in range(count)]) as s:
+        await s.agent.create_guideline("Asked", "Wait", tools=[wait])
+        await s.post("Go")
+        await eventually(lambda: everyone.n_waiting == count)
+        await asyncio.to_thread(everyone.wait)
+        await s.ended(1)
+    assert results(s.requests()[-1]) == ["dana"] * count
