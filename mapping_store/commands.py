@@ -11,7 +11,6 @@ from mapping_store.events import Event
 from mapping_store.session_log import writing
 
 GUEST_ID = "guest"
-_OPERATORS = ("human_agent", "human_agent_on_behalf_of_ai_agent")
 
 
 def open_session(
@@ -49,7 +48,7 @@ def post(
                 data |= {"participant": {"id": customer.id, "display_name": customer.name}}
             return log.customer_message(data, meta=meta, key=key)
         event = log.append(kind, source, new_id(), data, meta, key)
-        by_operator = kind == "message" and source in _OPERATORS
+        by_operator = kind == "message" and source in events.OPERATORS
         if by_operator and not log["open_trace"]:
             log.set(unanswered_from=None)
         if by_operator and log.row.channel:

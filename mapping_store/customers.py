@@ -39,10 +39,7 @@ def create(
 
 
 def ensure(connection: Connection, id: str, name: str) -> Row:
-    try:
-        return create(connection, id, name)
-    except Conflict:
-        return read(connection, id)
+    return find(connection, id) or create(connection, id, name)
 
 
 def change(

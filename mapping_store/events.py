@@ -1,4 +1,4 @@
-"""Reading a session's log."""
+"""Reading and amending a session's events. `session_log` appends them."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -9,6 +9,9 @@ from sqlalchemy import Connection, Executable, and_, bindparam, or_, select, upd
 from mapping_store import sessions, tables
 from mapping_store.common import NotFound, patched
 from mapping_store.signals import Topic, signal
+
+OPERATORS = ("human_agent", "human_agent_on_behalf_of_ai_agent")
+"""The sources of messages that a colleague wrote."""
 
 _table = tables.events
 

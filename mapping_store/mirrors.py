@@ -35,6 +35,10 @@ class Link:
     muted_below: int = 0
     """Turns that began below this were overtaken by a person here."""
 
+    @property
+    def to_our_server(self) -> bool:
+        return self.store is not None
+
     @classmethod
     def of(cls, state: dict[str, Any]) -> Link:
         return cls(**state.get("remote", {}))

@@ -58,7 +58,7 @@ def take_in(connection: Connection, seen: Mirror, news: News, to_team: Alerts) -
         if news.mode == "auto":
             log.give_back()
             # Stock Parlant leaves a waiting message unanswered until it is asked.
-            answering = link.store or news.turn_running
+            answering = link.to_our_server or news.turn_running
             link = replace(link, mode="auto", asked=log["open_trace"] if answering else None)
         for item in news.items:
             if isinstance(item, OperatorMessage):
@@ -150,7 +150,7 @@ def _stop_expecting(log: Log, link: Link, failure: Finished, to_team: Alerts) ->
 
 
 def _follow_takeover(log: Log, seen: Mirror, to_team: Alerts) -> None:
-    if not seen.link.store:
+    if not seen.link.to_our_server:
         # Stock Parlant does not say whether a tool or a person did this, so assume nobody knows.
         _hand_off(log, "the session was put in manual mode", to_team)
         return

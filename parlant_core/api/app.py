@@ -27,7 +27,7 @@ from parlant_core.api import (
 from parlant_core.api.backend import Backend
 from parlant_core.api.change_journal import ChangeJournal
 from parlant_core.api.gate import Gate
-from parlant_core.api.shapes import STORE_HEADER
+from parlant_core.api.protocol import STORE_HEADER
 from parlant_core.channels.switchboard import Switchboard
 from parlant_core.errors import Conflict, NotFound, StoreError
 

@@ -12,16 +12,8 @@ from mapping_store import commands, sessions
 from mapping_store.common import Row
 from parlant_core.api.backend import Backend
 from parlant_core.api.change_journal import ChangeJournal
-from parlant_core.api.shapes import (
-    STORE_HEADER,
-    Body,
-    MetadataChange,
-    Name,
-    Page,
-    PageQuery,
-    Title,
-    utc,
-)
+from parlant_core.api.protocol import STORE_HEADER
+from parlant_core.api.shapes import Body, MetadataChange, Name, Page, PageQuery, Title, utc
 from parlant_core.sessions.session import Audience, SessionMode
 
 _AUDIENCE = "Who reads the replies, when the session's channel runs in another process."

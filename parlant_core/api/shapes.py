@@ -12,14 +12,12 @@ from fastapi import HTTPException, Response
 from pydantic import BaseModel, Field, model_validator
 
 from mapping_store.common import Paging, Row
+from parlant_core.api.protocol import MAX_NAME_CHARS, MAX_TITLE_CHARS
 
 T = TypeVar("T")
-Name = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
-Title = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS, pattern=r"^[^\x00]*$")]
+Title = Annotated[str, Field(max_length=MAX_TITLE_CHARS, pattern=r"^[^\x00]*$")]
 Wait = Annotated[float, Field(ge=0, le=3600, description="Seconds to wait; 0 answers at once.")]
-
-STORE_HEADER = "Parlant-Store"
-"""On a new session and on a 404: the id of the database that answered."""
 
 
 class Body(BaseModel):

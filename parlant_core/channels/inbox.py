@@ -49,7 +49,7 @@ class Inbox:
         self.report("listening")
 
     def report(self, state: str, error: str | None = None) -> None:
-        """For the core, which tracks the channel's health."""
+        """Set the channel's health. One that mends its own connection reports "reconnecting"."""
         (self.is_connected.set if state == "listening" else self.is_connected.clear)()
         since = self.health.since if state == self.health.state else datetime.now(UTC)
         self.health = ChannelHealth(self._name, state, error, since)

@@ -9,6 +9,7 @@ import httpx2
 
 from mapping_store.common import Row
 from mapping_store.mirrors import lasting_mode
+from parlant_core.api.protocol import MAX_NAME_CHARS, MAX_TITLE_CHARS
 from parlant_core.remote.responses import Changes, Named, RemoteEvent, RemoteSession, parse
 from parlant_core.remote.transport import Transport, Unavailable, store_of
 
@@ -31,7 +32,7 @@ class Client:
     async def ensure_customer(self, id: str, name: str) -> None:
         if (await self._call("GET", f"/customers/{quote(id, safe='')}", also=(404,))).is_success:
             return
-        body = {"id": id, "name": name}
+        body = {"id": id, "name": name[:MAX_NAME_CHARS]}
         response = await self._call("POST", "/customers", json=body, also=(409, 500))
         # Stock Parlant answers a duplicate with 500, and cannot look up an id that has a slash.
         if response.status_code == 500:
@@ -71,7 +72,10 @@ class Client:
         return parse(list[RemoteEvent], response) if response.is_success else []
 
     async def upload(self, session: str, file: Row) -> str:
-        about = {"filename": file.filename[:2000], "media_type": file.media_type[:2000]}
+        about = {
+            "filename": file.filename[:MAX_TITLE_CHARS],
+            "media_type": file.media_type[:MAX_TITLE_CHARS],
+        }
         content = bytes(file.content)
         response = await self._on(session, "POST", "/attachments", params=about, content=content)
         return parse(Named, response).id

@@ -85,7 +85,7 @@ class Follower:
         """Do the next thing that the session needs. Returns whether more may be needed."""
         session, link, context = mirror.session, mirror.link, self._context
         self._show_typing(mirror, bool(session.open_trace and link.asked))
-        if mirror.withdrawn and link.store:
+        if mirror.withdrawn and link.to_our_server:
             await pushing.retract(context, mirror)
             return True
         if mirror.unsent:
@@ -95,7 +95,7 @@ class Follower:
                 await backoff.wait_for(self.changed, settles)
             else:
                 await pushing.forward(context, mirror)
-                self._stale |= not link.store
+                self._stale |= not link.to_our_server
             return True
         if not link.id:
             if session.open_trace:
@@ -106,12 +106,12 @@ class Follower:
             self._stale |= bool(session.open_trace)
             return True
         if self._stale:
-            check_mode = not link.store or self._modes_heard != {link.mode}
+            check_mode = not link.to_our_server or self._modes_heard != {link.mode}
             self._stale, self._modes_heard = False, set()
             if not await pull(context, mirror, check_mode=check_mode):
                 self.hear(None)
             return True
-        if not link.store:
+        if not link.to_our_server:
             watched = await self._stock.wait(mirror)
             self._stale = watched
             return watched
@@ -121,10 +121,10 @@ class Follower:
 
     async def _follow_loss(self, mirror: Mirror, gone: Gone) -> bool:
         session, link, database = mirror.session, mirror.link, self._context.database
-        if link.store and link.store == gone.store:
+        if link.to_our_server and link.store == gone.store:
             await database.run(mirrors.remove, session.id)
             return True
-        if link.store and not (mirror.unsent or session.open_trace):
+        if link.to_our_server and not (mirror.unsent or session.open_trace):
             # Another database answers at this URL, perhaps by mistake, so nothing is undone.
             return False
         logger.warning("The server has lost its session %s; the agent will start afresh", link.id)

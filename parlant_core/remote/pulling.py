@@ -28,9 +28,9 @@ async def pull(context: ChannelContext, mirror: Mirror, *, check_mode: bool) -> 
     mode = await context.client.mode(link.id) if check_mode else link.mode
     stretch = scan(await context.client.events(link.id, link.unfinished_from), link)
     # A turn's progress on our server is not worth a write: the turn is read again when it ends.
-    progressed = stretch.read > link.read and not (link.store and stretch.turn_running)
+    progressed = stretch.read > link.read and not (link.to_our_server and stretch.turn_running)
     # Our server logs a turn as soon as it owes one, so none in the log means that none will come.
-    idle = bool(link.store) and not stretch.turn_running
+    idle = link.to_our_server and not stretch.turn_running
     in_vain = idle and link.asked and mirror.session.open_trace
     if not (stretch.items or progressed or mode != link.mode or in_vain):
         return True
@@ -59,7 +59,7 @@ async def _finished(context: ChannelContext, mirror: Mirror, turn: EndedTurn) ->
     assert link.id
     texts = [storable(message.data.get("message") or "") for message in turn.messages]
     text = "\n\n".join(filter(None, texts))
-    if not link.store:
+    if not link.to_our_server:
         if turn.status != "error":
             return Finished(turn.offset, turn.status, text)
         logger.warning("A turn of the server's session %s failed; its log has the cause", link.id)

@@ -10,6 +10,7 @@ from mapping_store import attachments, customers, mirrors, remote_turns
 from mapping_store.events import Event
 from mapping_store.mirrors import Link, Mirror
 from mapping_store.remote_turns import Finished
+from parlant_core.api.protocol import MAX_TITLE_CHARS
 from parlant_core.remote import request_bodies
 from parlant_core.remote.context import ChannelContext
 from parlant_core.remote.responses import MARK, RemoteEvent
@@ -50,11 +51,11 @@ async def agree_on_mode(context: ChannelContext, mirror: Mirror) -> bool:
     if _must_not_be_answered(context, mirror):
         await _turn_away(context, mirror)
         return True
-    if link.store or link.mode == "manual":
+    if link.to_our_server or link.mode == "manual":
         await context.client.update(link.id, mode="auto")
     await _save(context, mirror, replace(link, mode="auto", asked=trace_id))
     # After the save: a request that is lost shows as a stall, one that is repeated as two replies.
-    if unasked and not link.store:
+    if unasked and not link.to_our_server:
         await context.client.request_turn(link.id)
     return True
 
@@ -69,7 +70,7 @@ async def retract(context: ChannelContext, mirror: Mirror) -> None:
 
 async def ensure_customer(context: ChannelContext, mirror: Mirror) -> None:
     customer = await context.database.run(customers.read, mirror.session.customer_id)
-    await context.client.ensure_customer(customer.id, customer.name[:500])
+    await context.client.ensure_customer(customer.id, customer.name)
 
 
 async def _open(context: ChannelContext, mirror: Mirror) -> None:
@@ -79,7 +80,7 @@ async def _open(context: ChannelContext, mirror: Mirror) -> None:
     described = _description(context, mirror)
     body = {
         "customer_id": session.customer_id,
-        "title": session.title and session.title[:2000],
+        "title": session.title and session.title[:MAX_TITLE_CHARS],
         "metadata": {"channel": where.channel, "verified": where.verified, "public": where.public},
     }
     id, store = await context.client.create_session(body | described)
@@ -88,7 +89,9 @@ async def _open(context: ChannelContext, mirror: Mirror) -> None:
 
 def _is_unguarded(context: ChannelContext, mirror: Mirror) -> bool:
     """Stock Parlant would offer an unverified sender every tool."""
-    return not (mirror.link.store or mirror.conversation.verified or context.answer_unverified)
+    return not (
+        mirror.link.to_our_server or mirror.conversation.verified or context.answer_unverified
+    )
 
 
 def _must_not_be_answered(context: ChannelContext, mirror: Mirror) -> bool:
@@ -136,7 +139,7 @@ async def _post(context: ChannelContext, mirror: Mirror, batch: list[Event]) -> 
 async def _post_once(context: ChannelContext, link: Link, batch: list[Event]) -> RemoteEvent:
     assert link.id
     client, key = context.client, batch[0].id
-    if link.store:
+    if link.to_our_server:
         uploaded = []
         for file in request_bodies.files_of(batch):
             stored = await context.database.run(attachments.read, batch[0].session_id, file["id"])
@@ -153,7 +156,7 @@ async def _silence(context: ChannelContext, link: Link) -> Link:
     assert link.id
     await context.client.update(link.id, mode="manual")
     unread = await context.client.events(link.id, link.read)
-    for event in unread if link.store else ():
+    for event in unread if link.to_our_server else ():
         if (event.kind, event.source) == ("message", "ai_agent"):
             await context.client.retract(link.id, event.trace_id)
     end = unread[-1].offset + 1 if unread else link.read

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import time
 from collections.abc import Mapping
 
@@ -11,7 +10,7 @@ from mapping_store import Database, Topic, mirrors, sessions
 from mapping_store.mirrors import Link, lasting_mode
 from parlant_core import backoff
 from parlant_core.channels.switchboard import Switchboard
-from parlant_core.errors import NotFound, StoreError
+from parlant_core.errors import NotFound
 from parlant_core.remote.client import Client
 from parlant_core.remote.context import ChannelContext
 from parlant_core.remote.follower import Follower
@@ -19,8 +18,6 @@ from parlant_core.remote.responses import Head
 from parlant_core.remote.stock_watch import WATCHED_SECONDS
 from parlant_core.remote.transport import Refused, Unavailable
 from parlant_core.tasks import Tasks
-
-logger = logging.getLogger(__name__)
 
 
 class Relay:
@@ -46,7 +43,7 @@ class Relay:
         self._database.signals.subscribe(Topic.EVENTS, self._wake)
         for id, link, has_work, modified_at in await self._database.run(mirrors.survey):
             self._note(id, link)
-            on_stock = link.id and not link.store
+            on_stock = link.id and not link.to_our_server
             if has_work or (on_stock and time.time() - modified_at < WATCHED_SECONDS):
                 self._wake(id)
         self._tasks.start(self._follow_changes())
@@ -63,25 +60,18 @@ class Relay:
 
     async def _follow(self, session_id: str) -> None:
         try:
+            session = await backoff.insist(lambda: self._database.run(sessions.read, session_id))
             # Sessions of a channel that this program no longer has stay put until it is back.
-            if context := self._contexts.get(await self._channel_of(session_id)):
+            if context := self._contexts.get(session.channel):
                 await self._followers[session_id].run(context, self._switchboard)
         except NotFound:
             self._note(session_id, Link())
         finally:
             del self._followers[session_id]
 
-    async def _channel_of(self, session_id: str) -> str:
-        while True:
-            try:
-                return str((await self._database.run(sessions.read, session_id)).channel)
-            except StoreError as error:
-                logger.error("Session %s must wait: %s", session_id, error)
-                await asyncio.sleep(5)
-
     def _note(self, session_id: str, link: Link) -> None:
         self._linked.pop(self._remote_ids.pop(session_id, ""), None)
-        if link.id and link.store:
+        if link.id and link.to_our_server:
             self._remote_ids[session_id] = link.id
             self._linked[link.id] = session_id, link.read, link.mode
             self._any_linked.set()

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mapping_store.events import Event
+from parlant_core.api.protocol import MAX_NAME_CHARS
 from parlant_core.limits import MAX_MESSAGE_CHARS
 from parlant_core.remote.responses import MARK
 
@@ -51,7 +52,8 @@ def _body(batch: Sequence[Event], text: str, *, has_files: bool) -> dict[str, An
         "metadata": {MARK: {"key": first.id, "upto": batch[-1].offset + 1}},
     }
     if first.source != "customer":
-        body["participant"] = {"display_name": first.data["participant"]["display_name"][:500]}
+        name = first.data["participant"]["display_name"]
+        body["participant"] = {"display_name": name[:MAX_NAME_CHARS]}
     return body
 
 

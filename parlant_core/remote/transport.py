@@ -9,6 +9,7 @@ from typing import Any
 import httpx2
 
 from parlant_core.api.access import is_loopback
+from parlant_core.api.protocol import STORE_HEADER
 
 logger = logging.getLogger(__name__)
 
@@ -16,7 +17,6 @@ logger = logging.getLogger(__name__)
 _CALLS_AT_ONCE = 128
 _POLLS_AT_ONCE = 384
 _TIMEOUT_SECONDS = 60
-_STORE_HEADER = "Parlant-Store"
 
 
 class Unavailable(Exception):
@@ -39,7 +39,7 @@ class Gone(Exception):
 
 
 def store_of(response: httpx2.Response) -> str | None:
-    store: str | None = response.headers.get(_STORE_HEADER)
+    store: str | None = response.headers.get(STORE_HEADER)
     return store
 
 

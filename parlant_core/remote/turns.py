@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from mapping_store.events import OPERATORS
 from mapping_store.mirrors import Link
 from parlant_core.remote.responses import MARK, RemoteEvent
-
-_OPERATORS = ("human_agent", "human_agent_on_behalf_of_ai_agent")
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def scan(events: Sequence[RemoteEvent], link: Link) -> Stretch:
         stretch.read = max(stretch.read, event.offset + 1)
         if event.deleted:
             continue
-        if event.kind == "message" and event.source in _OPERATORS:
+        if event.kind == "message" and event.source in OPERATORS:
             if event.offset >= link.read and MARK not in event.metadata:
                 stretch.items.append(event)
             continue
@@ -56,7 +55,7 @@ def scan(events: Sequence[RemoteEvent], link: Link) -> Stretch:
             continue
         status, details = event.data.get("status"), event.data.get("data")
         details = details if isinstance(details, dict) else {}
-        if status == "cancelled" and not link.store:
+        if status == "cancelled" and not link.to_our_server:
             # Stock Parlant keeps what a cancelled turn said, so it goes out with the next reply.
             cancelled.add(event.trace_id)
             stretch.turn_running = False
