@@ -1,15 +1,15 @@
 """Event-to-reply time through the Slack channel, with a model that takes no time.
 
-    python -m benchmarks.slack_channel [turns]
+    python -m benchmarks.slack_channel [--messages 200]
 
 The clock runs from just before the fake Slack sends a message's events until it receives the
 reply. The fake shares the process, so its own work is counted; its rate limits are off.
 """
 
+import argparse
 import asyncio
 import logging
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -30,7 +30,7 @@ CASES = {
 }
 
 
-async def measure(http: bool, answer: str, follow_up: bool, turns: int) -> list[float]:
+async def measure(http: bool, answer: str, follow_up: bool, count: int) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         model = ScriptedModel(then=answer)
         async with (
@@ -49,7 +49,7 @@ async def measure(http: bool, answer: str, follow_up: bool, turns: int) -> list[
                 return sent, elapsed * 1000
 
             times = []
-            for turn in range(WARM_UP + turns):
+            for turn in range(WARM_UP + count):
                 slack.users[user := f"U{turn}"] = f"Customer {turn}"
                 root, elapsed = await timed(slack.mention("Where is my order?", user=user))
                 if follow_up:
@@ -58,15 +58,17 @@ async def measure(http: bool, answer: str, follow_up: bool, turns: int) -> list[
             return times[WARM_UP:]
 
 
-async def main(turns: int) -> None:
+async def main(count: int) -> None:
     print(f"{'transport':12} {'message':24} {'median ms':>10} {'p95 ms':>8}")
     for transport, http in (("Socket Mode", False), ("HTTP", True)):
         for case, (answer, follow_up) in CASES.items():
-            times = await measure(http, answer, follow_up, turns)
+            times = await measure(http, answer, follow_up, count)
             median, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
             print(f"{transport:12} {case:24} {median:10.1f} {p95:8.1f}")
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--messages", type=int, default=200)
     logging.disable(logging.INFO)
-    asyncio.run(main(int(sys.argv[1]) if len(sys.argv) > 1 else 200))
+    asyncio.run(main(parser.parse_args().messages))

@@ -5,12 +5,17 @@ SLACK_HANDOFF_CHANNEL, if set, is the id of the channel where the team hears of 
 """
 
 import asyncio
-import os
+import sys
 
 import parlant_core as p
 from parlant_adapters.slack import SlackChannel
+from parlant_core.settings import Settings
 
 ORDERS = {"1042": "Shipped; arrives on Friday", "1043": "Being packed"}
+
+
+class TeamSettings(Settings):
+    slack_handoff_channel: str = ""
 
 
 @p.tool
@@ -37,11 +42,14 @@ async def main() -> None:
             action="Hand the conversation to a person",
         )
         slack = SlackChannel.from_env()
-        team = os.environ.get("SLACK_HANDOFF_CHANNEL")
+        team = TeamSettings.load().slack_handoff_channel
         await server.add_channel(
             slack, agent=agent, handoff_to=slack.destination(team) if team else None
         )
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    try:
+        asyncio.run(main())
+    except p.SetupError as error:
+        sys.exit(str(error))

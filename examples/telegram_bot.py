@@ -2,13 +2,18 @@
 
 import asyncio
 import logging
-import os
 from typing import Any
 
 import httpx
 
 import parlant_core as p
 from parlant_core import markdown
+from parlant_core.settings import Settings
+
+
+class TelegramSettings(Settings):
+    telegram_bot_token: str
+    telegram_api_url: str = "https://api.telegram.org"
 
 
 class TelegramChannel:
@@ -81,12 +86,11 @@ class TelegramChannel:
 
 
 async def main() -> None:
-    if not (token := os.environ.get("TELEGRAM_BOT_TOKEN", "").strip()):
-        raise SystemExit("Set TELEGRAM_BOT_TOKEN to the token from @BotFather.")
-    api_url = os.environ.get("TELEGRAM_API_URL", "https://api.telegram.org")
+    settings = TelegramSettings.load()
+    telegram = TelegramChannel(settings.telegram_bot_token.strip(), settings.telegram_api_url)
     async with p.Server() as server:
         agent = await server.create_agent(id="guide", name="Guide", description="Plans day trips.")
-        await server.add_channel(TelegramChannel(token, api_url), agent=agent)
+        await server.add_channel(telegram, agent=agent)
 
 
 if __name__ == "__main__":

@@ -152,6 +152,12 @@ async def test_a_failed_login_leaves_the_reply_for_later(discord, channel, reply
     assert discord.texts() == ["Hello"]
 
 
+async def test_a_refusal_for_want_of_a_permission_names_the_fix(discord, channel, reply):
+    discord.permissions.remove("send")
+    with pytest.raises(Rejected, match="needs View Channel, Send Messages"):
+        await channel.send(reply())
+
+
 async def test_a_refused_file_is_named_instead(discord, channel, reply):
     discord.permissions.remove("attach")
     await channel.send(reply("", attachments=[File("*a*.pdf", b"%PDF")]))

@@ -35,6 +35,7 @@ async def fake_slack(rate_limits=True):
     slack.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
     try:
         # This history is prompt unless a test says otherwise, so nobody need wait for it.
+        # A test may set LAG_SECONDS too: leaving the block restores it.
         with patch.object(history, "LAG_SECONDS", 0):
             yield slack
     finally:

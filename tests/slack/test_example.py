@@ -21,9 +21,10 @@ async def test_the_example_looks_up_an_order_hands_off_and_stops_cleanly(slack, 
     )
     async with model_server(model) as url:
         settings = {"PARLANT_PORT": "0", "PARLANT_MODEL": "test", "PARLANT_MODEL_URL": url}
-        env = os.environ | slack.env | settings | {"SLACK_HANDOFF_CHANNEL": TEAM}
+        written = slack.env | {"SLACK_HANDOFF_CHANNEL": TEAM}
+        (tmp_path / ".env").write_text("".join(f'{k} = "{v}"\n' for k, v in written.items()))
         process = await asyncio.create_subprocess_exec(
-            sys.executable, EXAMPLE, env=env, cwd=tmp_path
+            sys.executable, EXAMPLE, env=os.environ | settings, cwd=tmp_path
         )
         try:
             await eventually(lambda: slack.events.connections, timeout=60)

@@ -45,6 +45,7 @@ class Peer:
         """The accepted events, by webhook-id."""
         self.faults = deque()
         """For the next requests: a response to give, or a lost request or response."""
+        self.on_event = lambda event: None
 
     def channel(self, **options):
         return WebhookChannel(**{"secret": SECRET, "reply_url": f"{self.url}/hook"} | options)
@@ -73,6 +74,7 @@ class Peer:
             return web.Response(status=401)
         if fault != Fault.LOST_REQUEST:
             self.events.setdefault(headers["webhook-id"], event)
+            self.on_event(event)
         if fault:
             request.transport.abort()
         return web.Response(status=204)

@@ -1,4 +1,9 @@
+import asyncio
 import base64
+import os
+import re
+import shutil
+from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -6,7 +11,7 @@ from aiohttp import web
 import parlant_core as p
 from parlant_core.channels import RetryLater
 from parlant_core.testing import ScriptedModel, call, eventually
-from tests.webhook.peer import message
+from tests.webhook.peer import SECRET, message
 
 
 async def test_a_reply_carries_the_thread_metadata_and_files(start, peer):
@@ -80,3 +85,16 @@ async def test_a_second_handoff_for_the_same_message_is_not_taken_for_a_repeat(p
     await channel.close()
     first, retried, second = (headers["webhook-id"] for _, headers, _ in peer.attempts)
     assert first == retried != second
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ["curl", "openssl"])), reason="needs curl, openssl")
+async def test_the_manuals_shell_sample_gets_a_reply(start, peer):
+    page = (Path(__file__).parents[2] / "docs/webhook.md").read_text()
+    [sample] = re.findall(r"(?s)```sh\n(body=.*?)```", page)
+    async with start() as server:
+        script, found = re.subn(r"http://127\.0\.0\.1:8800", server.url, sample)
+        assert found == 1
+        env = {"PATH": os.environ["PATH"], "WEBHOOK_SECRET": SECRET}
+        await (await asyncio.create_subprocess_exec("sh", "-c", script, env=env)).wait()
+        [reply] = await eventually(peer.data)
+    assert (reply["thread"], reply["text"]) == ("t1", "Hi")

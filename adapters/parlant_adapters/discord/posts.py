@@ -1,4 +1,4 @@
-"""The parts of a Discord message that matter here. `Post` tells it from the inbox's messages.
+"""A post is a message as Discord sends it. These are the parts that matter here.
 
 discord.py's own model insists on many more fields, and one message that lacks any of them would
 end the gateway connection or a whole page of history.

@@ -25,6 +25,11 @@ logger = logging.getLogger(__name__)
 TYPING_SECONDS = 8.0
 _FORUM_POST_NOT_READY = 40058
 _REPLY_NEEDS_HISTORY = 160002
+_LACKS_PERMISSION = (50001, 50013)
+_PERMISSIONS_FIX = (
+    ". In that channel the bot needs View Channel, Send Messages, Send Messages in Threads and,"
+    " for files, Attach Files."
+)
 
 
 def address_of(channel: int, reply_to: int | None = None) -> dict[str, str]:
@@ -129,7 +134,8 @@ async def _channel(
         if error.code == _FORUM_POST_NOT_READY:
             raise RetryLater(reason="the forum post is not ready for replies") from error
         if error.status < 500 and error.status != 408:
-            raise Rejected(f"Discord refused the message: {error}") from error
+            fix = _PERMISSIONS_FIX if error.code in _LACKS_PERMISSION else ""
+            raise Rejected(f"Discord refused the message: {error}{fix}") from error
         raise
 
 

@@ -74,6 +74,7 @@ class CatchUp:
             await backoff.wait_for(self._due, ROUTINE_SECONDS if complete else retry)
 
     async def _read_everything(self, gap: _Gap) -> bool:
+        """True if that closed the gap. What is read while history may lag is read once more."""
         self._replay.live.clear()
         started = Decimal(f"{time.time() - CLOCK_SKEW_SECONDS:.6f}")
         history = History(self._api, patience=ROUTINE_SECONDS)
