@@ -154,7 +154,39 @@ def test_rarer_mailers_history_is_moved_out_too(read, history):
     assert (body.new_text, body.quoted[-6:]) == ("Blue.", "Which?")
 
 
-@pytest.mark.parametrize("note", ["Hi Bo,", "Please see below."])
+@pytest.mark.parametrize("answer", [" -> Blue", "\n=> Blue", " [Ann] Blue"])
+def test_unmarked_history_stays_if_a_question_in_it_has_a_marked_answer(read, answer):
+    assert read(f"Here you go.\n\n{OUTLOOK}\n\nWhich colour?{answer}").new_text.endswith("Blue")
+
+
+def test_thanks_for_our_answers_keep_no_history(read):
+    assert read(f"Thanks for your answers.\n\n{OUTLOOK}\n\nIt is blue.").quoted.endswith("blue.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The courier sent this\n\nFrom: Parcels <info@parcels.example>\nSent: 2 May 2027 09:00\n"
+        "To: Ann\nSubject: Customs\n\nPay 12 pounds.\n\nMust I?",
+        "This is the error\n\n> 402 card declined",
+        "You promised\n\n> We refund postage.\n>\n> It takes a day.\nand nothing came.",
+    ],
+)
+def test_what_the_sender_pasted_above_the_history_stays(read, text):
+    assert read(f"{text}\n\n{WROTE}\n> Which?", To="help@shop.example").new_text == text
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Hi Bo,",
+        "Kind regards,\nAnn Lee",
+        "Please see below.",
+        "I have filled it in.",
+        "Voir ci-dessous.",
+        "Ich habe hinter Ihre Fragen geschrieben.",
+    ],
+)
 def test_unmarked_history_stays_under_a_note_that_says_nothing_itself(read, note):
     assert read(f"{note}\n\n{OUTLOOK}\n\nWhich colour? Blue").new_text.endswith("Blue")
 

@@ -47,6 +47,11 @@ def test_signatures_and_footers_go_and_the_senders_words_stay(read, ending, kept
         "Call me.\n\n--\nAnn Lee\n+44 20 7946 0000",
         "--\nThe cup is missing too.",
         "--\nBlue teapot\nRed cup",
+        "--\nEarl Grey\nJasmine Pearl",
+        "Thanks\nAnn Lee\nAssam Gold\n020 7946 0000",
+        "It ends with:\n\nYou are receiving this email because you are subscribed to Tea.",
+        "This email was sent to me by mistake and holds confidential details of another "
+        "customer, including a card number.",
         "Add a colleague\n\n-----\nBo Chan\nbo@example.com",
         "Sent via Royal Mail",
         "Important: the payment was unauthorized and the card was charged in error twice on "
@@ -77,7 +82,7 @@ def test_a_signature_below_the_history_goes_but_not_a_postscript(read, last_line
 @pytest.mark.parametrize(
     ("kept", "removed"),
     [
-        ("Terveisin\nAino Virtanen", "Myyntipäällikkö\npuh. 040 123 4567"),
+        ("Terveisin\nAino Virtanen", "Myyntipäällikkö\npuh. 040 123 4567\nwww.example.com"),
         ("Viele Grüße\ni. A. Uwe Roth", "Muster GmbH\n030 123456\n\nAmtsgericht Berlin HRB 12345"),
         ("Thanks, Raj", "Data Engineer, Example\n+91 98765 43210"),
         ("Ann Lee | Buyer", "Example Ltd\n0161 496 0000"),

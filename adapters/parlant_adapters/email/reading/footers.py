@@ -32,7 +32,7 @@ def without_footers(lines: list[str]) -> list[str]:
     index, follows_notice = 0, False
     while index < len(lines):
         length = 0
-        if lines[index].strip():
+        if lines[index].strip() and not _announces_quotation(kept):
             length = _footer_length(lines, index, follows_notice)
             follows_notice = length > 0 and bool(
                 _LEGAL_TERM.search(" ".join(lines[index : index + length]).lower())
@@ -45,6 +45,12 @@ def without_footers(lines: list[str]) -> list[str]:
             kept.append(lines[index])
         index += length or 1
     return kept
+
+
+def _announces_quotation(kept: list[str]) -> bool:
+    """After "Your mail says:", even a footer is what the sender wants us to read."""
+    above = next(filter(str.strip, reversed(kept)), "")
+    return above.rstrip().endswith((":", "：")) and not _only_introduces(above)
 
 
 def _only_introduces(line: str) -> bool:

@@ -18,6 +18,7 @@ _MAX_WRAPPED_LINES = 3
 
 class HeaderBlock(NamedTuple):
     end: int
+    sender: str
     subject: str
 
 
@@ -46,7 +47,7 @@ def starting_at(lines: Sequence[str], start: int, *, under_rule: bool) -> Header
     # A block with a known "From" begins at a known label, not at the sender's line above it.
     is_known = first[0] is not None and _is_known(fields, under_rule)
     if is_known or ("from" not in fields and _is_foreign(values)):
-        return HeaderBlock(end, fields.get("subject", ""))
+        return HeaderBlock(end, fields.get("from", ""), fields.get("subject", ""))
     return None
 
 

@@ -13,7 +13,7 @@ from parlant_adapters.email.reading.lines import RULE, is_personal
 from parlant_adapters.email.reading.vocabulary import quoting
 
 # Lines past this many are told apart by their quote marks alone.
-MAX_EXAMINED_LINES = 2_000
+_MAX_EXAMINED_LINES = 2_000
 
 _QUOTE = re.compile(r"\s{0,8}+(?:>|(?!PS|SQL)[A-Z]{1,3}>(?:\s|$))")
 # "Greater than", or a sentence that an mbox escaped.
@@ -28,6 +28,7 @@ _TITLED_RULE = re.compile(r"\s*+[-_=]{3,}+[^-_=]++[-_=]{3,}+\s*+$")
 # Lotus Notes sums the history up in a line above its header block.
 _SUMMARY = re.compile(r".{1,200}? ---\d[\d/.-]{5,9} [\d:]{4,8}(?: [AP]M)?---")
 _WRAP_WIDTH = 60
+_MAX_PASTED_LINES = 200
 
 
 class Kind(Enum):
@@ -75,7 +76,7 @@ class _Splitter:
 
     def sections(self) -> Iterator[Section]:
         lines, kinds = self._lines, self._kinds
-        examined = range(min(len(lines), MAX_EXAMINED_LINES))
+        examined = range(min(len(lines), _MAX_EXAMINED_LINES))
         for index in examined:
             self._correct_quote_mark(index)
         for index in examined:
@@ -130,7 +131,10 @@ class _Splitter:
             and (RULE.match(line.strip()[:2]) or self._block_below(index))
         ):
             block = self._block_below(index)
-            self._heading(index, block.end if block else index + 1, is_certain=True)
+            if block and self._is_pasted(block):
+                self._floor = block.end
+            else:
+                self._heading(index, block.end if block else index + 1, is_certain=True)
         elif _RUN_ON_ORIGINAL.match(line[:MAX_LINE_CHARS].lower()) or (
             self._context.is_reply and header_block.bare_labels_at(self._lines, index)
         ):
@@ -151,12 +155,25 @@ class _Splitter:
         block = header_block.starting_at(self._lines, index, under_rule=under_rule)
         if block is None:
             return False
-        if self._context.is_reply or self._context.has_subject(block.subject):
-            self._heading(above if under_rule else index, block.end, is_certain=under_rule)
-        else:
+        start = above if under_rule else index
+        if not (self._context.is_reply or self._context.has_subject(block.subject)):
             # A mail that answers nothing has no history: this is a form, or a pasted mail.
-            self._mark(above if under_rule else index, len(self._lines), Kind.FORWARD)
+            self._mark(start, len(self._lines), Kind.FORWARD)
+        elif self._is_pasted(block):
+            self._floor = block.end
+        else:
+            self._heading(start, block.end, is_certain=under_rule)
         return True
+
+    def _is_pasted(self, block: header_block.HeaderBlock) -> bool:
+        """Whether this is a third party's mail on another subject, above the real history."""
+        context = self._context
+        if self._seen_heading or context.is_forward or context.shares_topic(block.subject):
+            return False
+        below = self._lines[block.end : block.end + _MAX_PASTED_LINES]
+        return not context.names_recipient(block.sender) and any(
+            context.names_recipient(line[:MAX_LINE_CHARS]) for line in below
+        )
 
     def _attribution(self, index: int) -> None:
         below = self._below(index)
@@ -167,7 +184,7 @@ class _Splitter:
         if found is None:
             return
         if barred:
-            for later in range(below, min(len(self._lines), MAX_EXAMINED_LINES)):
+            for later in range(below, min(len(self._lines), _MAX_EXAMINED_LINES)):
                 if self._lines[later].startswith("|"):
                     self._kinds[later] = Kind.QUOTE
                 elif self._lines[later].strip():

@@ -17,7 +17,6 @@ _REFERENCE = re.compile(
     rf"|^[a-z]{{1,4}}-?\d{{4,}}$|^{signing.DELIVERY_LABELS}"
 )
 _REQUEST = re.compile(signing.REQUESTS_UNSPACED)
-_SINGULAR = {"i", "i'm", "i’m", "i've", "i’ve", "my", "ich", "je", "j'ai", "j’ai", "ik", "я"}
 _CONTACT = re.compile(
     r"https?://|www\.|\w@\w|(?:^|\s)@\w|\w\.(?:com|org|net|io)\b|\+\d[\d ().-]{7}"
     r"|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}"
@@ -54,7 +53,7 @@ def is_personal(line: str, *, formal: bool = False) -> bool:
         return True
     written = _WORD.findall(lowered)
     if formal:
-        return not _SINGULAR.isdisjoint(written)
+        return not signing.FIRST_PERSON.isdisjoint(written)
     if _REFERENCE.search(lowered) or _REQUEST.search(lowered):
         return True
     return not signing.PERSONAL_WORDS.isdisjoint(written) and not is_name(line)

@@ -1,6 +1,7 @@
 """Chooses what the agent reads from the sections of a body."""
 
 import re
+from itertools import takewhile
 
 from parlant_adapters.email.reading.attribution import ADDRESS, CLOCK, MAX_LINE_CHARS
 from parlant_adapters.email.reading.context import Context
@@ -10,9 +11,12 @@ from parlant_adapters.email.reading.signature import is_only_signature, without_
 from parlant_adapters.email.reading.vocabulary.quoting import ANSWERS_INSIDE
 
 _ANSWERS_INSIDE = re.compile(ANSWERS_INSIDE)
+# After a question, on its line or the next: an arrow, or a name or initials in brackets.
+_MARKED_ANSWER = re.compile(r"[?？]\s{0,4}(?:[-=]{1,2}>|[→⇒➔]|\[[A-Z][\w .]{1,20}\]) ?\w")
 _MARKS = "> |\t\xa0"
 _MAX_CONTEXT_LINES = 4
 _MAX_COVER_NOTE_CHARS = 600
+_MAX_ANSWERED_LINES = 100
 
 
 def split_reply(text: str, context: Context) -> tuple[str, str]:
@@ -26,14 +30,20 @@ def split_reply(text: str, context: Context) -> tuple[str, str]:
         is_dropped = index > own[0] and has_message and is_only_signature(lines)
         found[index] = Section(Kind.OWN, [] if is_dropped else without_signature(lines, context))
     answered = {index - 1 for index in own if index and _is_answer(found[index])}
-    if not answered and own and _says_answers_are_inside(found[own[0]]):
+    is_top_posted = not answered and 0 < len(own) < len(found)
+    if any(map(_has_marked_answer, found)) or (
+        is_top_posted and _says_answers_are_inside(found[own[0]])
+    ):
         return "\n".join(line for section in found for line in section.lines), ""
     quote_count = sum(section.kind is Kind.QUOTE for section in found)
+    # What is quoted above the history's first heading, the sender put there.
+    history_start = next((i for i, section in enumerate(found) if section.kind is Kind.HEADING), 0)
     kept: list[str] = []
     history: list[str] = []
     for index, section in enumerate(found):
         above = found[index - 1] if index else None
-        if section.kind in (Kind.OWN, Kind.FORWARD) or _is_pasted(section, above, context):
+        is_senders = index < history_start or section.kind in (Kind.OWN, Kind.FORWARD)
+        if is_senders or _is_pasted(section, above, context):
             kept += section.lines
             continue
         history += section.lines
@@ -55,9 +65,22 @@ def _is_bare_greeting(section: Section) -> bool:
 
 
 def _says_answers_are_inside(section: Section) -> bool:
-    """In so many words, or by a greeting that no message follows."""
-    note = "\n".join(section.lines)[:_MAX_COVER_NOTE_CHARS].strip().lower()
-    return _is_bare_greeting(section) or bool(_ANSWERS_INSIDE.search(note))
+    """In so many words, or by a greeting or a sign-off that has no message to it."""
+    note = "\n".join(section.lines)[:_MAX_COVER_NOTE_CHARS].strip()
+    closing, *name = [line for line in note.split("\n") if line.strip()] or [""]
+    is_only_signed = is_closing(closing) and len(name) == 1 and is_name(name[0])
+    return (
+        is_only_signed or _is_bare_greeting(section) or bool(_ANSWERS_INSIDE.search(note.lower()))
+    )
+
+
+def _has_marked_answer(section: Section) -> bool:
+    """Whether the latest mail in unmarked history has answers typed into it."""
+    if section.kind is not Kind.UNMARKED:
+        return False
+    lines = section.lines[:_MAX_ANSWERED_LINES]
+    latest = takewhile(lambda line: not ADDRESS.search(line[:MAX_LINE_CHARS]), lines)
+    return bool(_MARKED_ANSWER.search("\n".join(latest)))
 
 
 def _is_pasted(section: Section, above: Section | None, context: Context) -> bool:

@@ -83,7 +83,9 @@ def _is_set_off(separator: str, card: list[str], context: Context) -> bool:
     if separator.strip() == "--":
         # Only mailers write the trailing space.
         is_mailers = separator != "--" and (not is_sentence(first) or bool(_MOTTO.match(first)))
-        is_named = is_name(first) and not any(_DIGIT.search(text) for text in card)
+        # Goods and places look like names too.
+        is_named = is_name(first) and (context.names_sender(first) or not context.sender_name)
+        is_named = is_named and not any(map(_DIGIT.search, card))
         return is_mailers or has_details or is_named or is_closing(first)
     return has_details and (
         (not context.sender_name and is_name(first))
@@ -129,9 +131,7 @@ def _is_business_card(details: list[str]) -> bool:
     if all(map(_LINK_TO_PAGE.search, contacts)):
         # With nothing else to go by, the job or firm must come first: a list of goods may hold one.
         return has_job and has_role(details[0]) and not has_number
-    # Above a contact, a few capitalised words are a job or firm that the vocabulary lacks.
-    is_titled = is_name(details[0]) and details[0] not in contacts and not has_number
-    return has_job or is_titled or (len(contacts) >= 2 and not all("@" in c for c in contacts))
+    return has_job or (len(contacts) >= 2 and not all("@" in c for c in contacts))
 
 
 def _card_below(lines: list[str], index: int) -> list[int]:

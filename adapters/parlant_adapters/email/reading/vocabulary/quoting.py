@@ -106,17 +106,15 @@ REPLY_PREFIXES = any_of("""
     re|aw|antw|antwort|r|rif|res|ref|sv|vs|odp|vá|ynt|bls|отв|ответ|απ|σχετ|השב|رد|回复|回覆|答复
     返信|회신|답장
 """)
-# The sender says that the answers are typed into the quoted mail.
+# The sender may be saying that the answers are typed into the quoted mail. One word is enough,
+# since a quotation left in costs little.
 ANSWERS_INSIDE = any_of(r"""
-    (?:answers?|answered|replies|responses?|comments?|notes)\b[^.\n]{0,30}\b(?:below|in-?line
-        |in line)\b
-    see in-?line|\A(?:.{0,30}\n+)?(?:please |pls )?see below\.?(?:\n|\Z)
-    \b(?:below|answers|replies|responses|comments)\b[^.\n]{0,20} in (?:red|blue|green|bold|caps)
-    (?:antworten|kommentare|anmerkungen)\b[^.\n]{0,30}\b(?:unten|im text|in rot)
-    (?:réponses|commentaires)\b[^.\n]{0,30}(?:ci-dessous|dans le texte|en rouge|en bleu)
-    (?:respuestas|respostas|comentarios|comentários)\b[^.\n]{0,30}(?:abajo|abaixo|en rojo
-        |em vermelho)
-    risposte\b[^.\n]{0,30}(?:sotto|in rosso)|antwoorden\b[^.\n]{0,30}(?:hieronder|in het rood)
-    svar\w{0,2}\b[^.\n]{0,20}\bnedan|odpowiedzi\b[^.\n]{0,20}poniżej
-    ответы\b[^.\n]{0,20}(?:ниже|по тексту)
+    (?<!your )(?<!the )\b(?:answers|replies|responses|comments)\b|\b(?:my|see) notes|\banswered\b
+    \b(?:below|in-?line)\b|\bin (?:red|blue|green|bold|caps|capitals)\b|\bfilled (?:\w+ )?(?:in|out)
+    \b(?:next to|beside|under|underneath|beneath|after) (?:\w+ ){1,3}(?:questions?|points?)\b
+    (?<!ihre )\b(?:antworten|kommentare|anmerkungen)\b|\bunten\b|\bim text|\bin rot\b|ausgefüllt
+    \b(?:hinter|unter|neben|zwischen) \w+ fragen?\b
+    (?<!vos )réponses|ci-dessous|dans le texte|\ben (?:rouge|bleu|rojo)\b
+    respuestas|respostas|\babajo|abaixo|em vermelho|risposte|\b(?:qui|vedi) sotto|in rosso
+    antwoorden|hieronder|in het rood|\bnedan|nedenfor|poniżej|\bниже|по тексту|インライン|见下
 """)

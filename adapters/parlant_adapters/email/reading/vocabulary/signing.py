@@ -139,6 +139,7 @@ PERSONAL_WORDS = words("""
     bitte|übrigens|je|j'ai|j’ai|moi|aussi|svp|quiero|necesito|tengo|también|favor|preciso|também
     vorrei|anche|mio|mia|ik|mijn|graag|jag|jeg|proszę|prosím|lütfen|я|мне|меня|мой|пожалуйста
 """)
+FIRST_PERSON = words("i|i'm|i’m|i've|i’ve|me|my|ich|mir|mich|je|j'ai|j’ai|moi|ik|mij|я|мне")
 ADDRESSING_WORDS = words("""
     with|for|about
     you|the|your|we|our|they|he|she|and|but|was|that|sie|ihr|haben|hat|und|vous|votre|nous|usted
