@@ -74,7 +74,13 @@ async def measure(pipe: Connection, folder: Path, backlog: int) -> None:
     @asynccontextmanager
     async def running() -> AsyncIterator[float]:
         channel = EmailChannel(
-            ADDRESS, PASSWORD, imap_url, smtp_url, None, SERVER_ID, 0, max_overall=backlog + 1000
+            ADDRESS,
+            PASSWORD,
+            imap_url,
+            smtp_url,
+            trusted_authserv_id=SERVER_ID,
+            settle_seconds=0,
+            max_overall=backlog + 1000,
         )
         async with serving(folder, model=ScriptedModel(then=REPLY)) as server:
             await server.add_channel(channel, agent=await server.create_agent(name="Support"))
@@ -84,6 +90,7 @@ async def measure(pipe: Connection, folder: Path, backlog: int) -> None:
             yield started
 
     async with running():
+        # Base64 makes 20 MB of 14.6.
         for label, size, rounds in (("1 KB mail", 0, 100), ("20 MB mail", 14_600_000, 5)):
             times, cpu = [], time.process_time()
             for _ in range(rounds):

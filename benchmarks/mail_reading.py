@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from parlant_adapters.email.reading import UnreadableMail, automation_reason, parse, read_body
+from parlant_adapters.email.reading import UnreadableMail, automation_of, parse, read_body
 
 SIZES = {"1 KB": 1_000, "2 MB": 2_000_000, "20 MB": 20_000_000}
 SENTENCE = "The parcel came on Monday, but the lid of the teapot was cracked in two.\n"
@@ -67,7 +67,7 @@ def timed(raw: bytes) -> str:
     outcome = ""
     try:
         message = parse(raw)
-        automation_reason(message)
+        automation_of(message)
         read_body(message)
     except UnreadableMail:
         outcome = "refused "

@@ -156,16 +156,40 @@ async def test_an_international_address_is_not_taken_for_a_similar_one(desk, hos
     assert host.submitted[0].rcpt_tos == ["dana@xn--strae-oqa.example"]
 
 
-async def test_mail_from_our_undeclared_group_or_form_names_the_setting(desk):
+async def test_mail_from_our_undeclared_group_or_form_is_flagged_and_names_the_setting(desk):
     for message, setting in (
         (mail(**THROUGH_GROUP), "EMAIL_ALIASES"),
         (mail(sender=SUPPORT, Reply_To=DANA), "EMAIL_FORM_SENDERS"),
         (mail(sender="no-reply@shop.example", Reply_To=DANA), "EMAIL_FORM_SENDERS"),
+        (mail(sender="no-reply@site-builder.example", Reply_To=DANA), "EMAIL_FORM_SENDERS"),
     ):
-        assert setting in (await desk.set_aside(message))[0]
+        reason, flagged = await desk.set_aside(message)
+        assert setting in reason and flagged
     for message in (
-        mail(List_Post="<mailto:tea@lists.example>"),
+        mail(to="tea@lists.example", List_Post="<mailto:tea@lists.example>"),
         mail(sender="no-reply@example.com", Reply_To=DANA),
         mail(Auto_Submitted="auto-replied", **THROUGH_GROUP),
     ):
-        assert "EMAIL_" not in (await desk.set_aside(message))[0]
+        reason, flagged = await desk.set_aside(message)
+        assert "EMAIL_" not in reason and not flagged
+
+
+async def test_a_person_who_is_taken_for_a_machine_is_flagged_and_the_team_told(start):
+    away = mail("I'm on leave. Please contact sam@example.com for the pickup.")
+    async with start(notify="team@shop.example") as desk:
+        reason, flagged = await desk.set_aside(away)
+        [notice] = await desk.replies(1)
+    assert "out-of-office" in reason and flagged
+    assert notice["To"] == "team@shop.example"
+
+
+async def test_a_machine_that_answers_each_handoff_notice_starts_no_endless_loop(start, host):
+    def from_team(subject):
+        return mail("Back soon.", sender="team@shop.example", subject=subject)
+
+    async with start(notify="team@shop.example") as desk:
+        notice = await desk.ask(mail(dmarc="fail"))
+        assert not (await desk.set_aside(from_team(f"Automatic reply: {notice['Subject']}")))[1]
+        flags = [(await desk.set_aside(from_team("Out of office")))[1] for _ in range(6)]
+    assert flags == [True] * 5 + [False]
+    assert len(host.submitted) == 6

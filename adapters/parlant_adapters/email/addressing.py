@@ -26,6 +26,10 @@ def deliverable(address: str) -> str | None:
     return f"{local}@{domain}" if usable and "\ufffd" not in local and "=?" not in local else None
 
 
+def domain_of(address: str) -> str:
+    return address.rpartition("@")[2]
+
+
 def ascii_domain(domain: str) -> str:
     """A lower-case domain as DNS spells it, or "" if it cannot be one.
 
@@ -56,7 +60,7 @@ def configured_addresses(
 
 
 def matches(address: str, patterns: Iterable[str]) -> bool:
-    return any(pattern in (address, "@" + address.rpartition("@")[2]) for pattern in patterns)
+    return any(pattern in (address, "@" + domain_of(address)) for pattern in patterns)
 
 
 def message_id(header: Message) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from email.message import Message
 from enum import StrEnum
 
-from parlant_adapters.email.addressing import ascii_domain
+from parlant_adapters.email.addressing import ascii_domain, domain_of
 
 _MAX_HEADER_CHARS = 20_000
 _TOKEN = re.compile(r'\\.|[()";]|[^\\()";]+', re.DOTALL)
@@ -38,7 +38,7 @@ class _Result:
 
     def domain(self, *names: str) -> str:
         value = next((self.properties[name] for name in names if name in self.properties), "")
-        return ascii_domain(value.rpartition("@")[2].strip('"<>').rstrip("."))
+        return ascii_domain(domain_of(value).strip('"<>').rstrip("."))
 
     def signer(self) -> str:
         """DKIM's identity lies within the signing domain, unless the sender injected one."""
@@ -47,7 +47,7 @@ class _Result:
 
 
 def authenticate(message: Message, sender: str, trust: Trust | None) -> Verdict:
-    domain = sender.rpartition("@")[2]
+    domain = domain_of(sender)
     headers = _trusted_headers(message, trust) if trust else []
     for results in headers:
         dmarc = [result for result in results if result.method == "dmarc"]

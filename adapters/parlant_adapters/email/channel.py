@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from parlant_adapters.email import checking, previewing, rereading, threads
 from parlant_adapters.email.account import Account
-from parlant_adapters.email.addressing import configured_addresses, deliverable
+from parlant_adapters.email.addressing import configured_addresses, deliverable, domain_of
 from parlant_adapters.email.authentication import Trust
 from parlant_adapters.email.composing import compose
 from parlant_adapters.email.filing import Filing
@@ -126,7 +126,7 @@ class EmailChannel:
         self._display_name = parseaddr(address)[0] if display_name is None else display_name
         self._received = Folder(self.account, folder or "INBOX", "folder (EMAIL_FOLDER)")
         self._sent = Folder(self.account, sent_folder, "sent_folder (EMAIL_SENT_FOLDER)")
-        self._submitter = Submitter(self.account, self.address.rpartition("@")[2])
+        self._submitter = Submitter(self.account, domain_of(self.address))
         self._filing = Filing(self._sent)
         self._watcher = Watcher(
             self._received,

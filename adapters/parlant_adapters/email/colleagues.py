@@ -1,4 +1,4 @@
-"""What the people who share the mailbox have sent, as operator messages."""
+"""What colleagues have written to customers, as operator messages."""
 
 import asyncio
 import logging
@@ -14,6 +14,7 @@ from parlant_adapters.email.imap.lookup import fingerprint, read_header
 from parlant_adapters.email.reading import addresses, parse, read_body
 from parlant_adapters.email.route import Route
 from parlant_adapters.email.senders import OUR_MARK, SenderPolicy
+from parlant_adapters.email.triage import Letter
 from parlant_core.channels import Author, InboundMessage, Inbox, Outcome, Role
 
 logger = logging.getLogger(__name__)
@@ -43,6 +44,10 @@ class _Written:
 class Snapshot:
     cursor: Cursor
     written: list[_Written]
+
+
+def _id_of(fingerprint: str, recipient: str) -> str:
+    return f"sent {fingerprint} {recipient}"
 
 
 class Colleagues:
@@ -113,6 +118,21 @@ class Colleagues:
         self._taken_over.pop(thread, None)
         return taken
 
+    async def store_copy(self, letter: Letter, customer: str) -> None:
+        """A mail from a colleague's own mailbox. Its words stay out of the session, since an
+        address on our domain does not prove that its owner may speak for us.
+        """
+        route, sender = letter.route, letter.sender
+        # If the mail is in Sent too, that copy has this id and brings the words.
+        id = _id_of(route["location"]["fingerprint"], customer)
+        text = f"({sender.address} wrote to the customer from their own mailbox.)"
+        author, ids = (
+            Author(sender.address, sender.name),
+            (route["message_id"], route["references"]),
+        )
+        written = _Written(id, customer, author, text, *ids, letter.others)
+        await self._store(self._held.setdefault(id, written))
+
     def _held_for(self, customer: str) -> list[_Written]:
         return [written for written in self._held.values() if written.recipient == customer]
 
@@ -130,7 +150,7 @@ class Colleagues:
         recipients = self._policy.recipients(header)[:_MAX_RECIPIENTS]
         author, own_id, ancestors = Author(address, name), message_id(header), references(header)
         for recipient in recipients:
-            id = f"sent {fingerprint(header)} {recipient}"
+            id = _id_of(fingerprint(header), recipient)
             self._held[id] = _Written(id, recipient, author, text, own_id, ancestors, recipients)
 
     async def _text(self, mail: Mail, header: Message) -> str:

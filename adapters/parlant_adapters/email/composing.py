@@ -17,13 +17,12 @@ from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
 from email.utils import formatdate
 
+from parlant_adapters.email.addressing import domain_of
 from parlant_adapters.email.rendering import render
 from parlant_adapters.email.route import Route, is_destination
-from parlant_adapters.email.senders import NOTICE_ID_PREFIX, OUR_MARK
+from parlant_adapters.email.senders import NOTICE_ID_PREFIX, NOTICE_SUBJECT, OUR_MARK
 from parlant_core import File
 from parlant_core.channels import Reply
-
-NOTICE_SUBJECT = "A conversation needs a person"
 
 # Values are folded here, before they are set.
 _WIRE = policy.compat32.clone(linesep="\r\n", max_line_length=0)
@@ -48,7 +47,7 @@ def compose(reply: Reply, main_address: str, display_name: str) -> Outgoing:
     """Every attempt at one reply gets the same Message-ID, so receivers can drop a repeat."""
     route: Route = reply.address
     sender, copies = route.get("reply_from", main_address), route.get("cc", [])
-    domain = sender.rpartition("@")[2]
+    domain = domain_of(sender)
     is_notice = is_destination(route)
     own_id = f"{NOTICE_ID_PREFIX if is_notice else '<'}{reply.key}@{domain}>"
     anchor = f"<thread.{hashlib.sha256(reply.thread.encode()).hexdigest()[:20]}@{domain}>"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from parlant_adapters.email.addressing import domain_of
 from parlant_adapters.email.authentication import Trust
 from parlant_core import SetupError
 
@@ -64,7 +65,7 @@ def named(name: str) -> Provider:
 
 
 def of_address(address: str) -> Provider | None:
-    domain = "." + address.rpartition("@")[2].lower()
+    domain = "." + domain_of(address).lower()
     return next((p for p in PROVIDERS if any(domain.endswith(f".{d}") for d in p.domains)), None)
 
 

@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from email.message import Message
 
-from parlant_adapters.email.addressing import deliverable, matches, references
+from parlant_adapters.email import providers
+from parlant_adapters.email.addressing import deliverable, domain_of, matches, references
 from parlant_adapters.email.authentication import Trust, Verdict, authenticate
-from parlant_adapters.email.reading import addresses, automation_reason, header_text
+from parlant_adapters.email.reading import Automation, addresses, automation_of, header_text
 
 OUR_MARK = "X-Parlant-Reply"
 """On every mail that we send. Unlike a Message-ID, relays leave it alone."""
 
 NOTICE_ID_PREFIX = "<parlant-notice."
+NOTICE_SUBJECT = "A conversation needs a person"
 
 _MAX_COPIES = 20
 _POSTING_ADDRESS = re.compile(r"<mailto:([^>?\s]{1,320})")
@@ -24,6 +26,13 @@ class NoAnswer(Exception):
     def __init__(self, reason: str, *, needs_person: bool = False) -> None:
         super().__init__(reason)
         self.needs_person = needs_person
+
+
+class InDoubt(NoAnswer):
+    """The mail may be a machine's, but must not go unseen if it is a person's."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, needs_person=True)
 
 
 @dataclass(frozen=True)
@@ -53,12 +62,15 @@ class SenderPolicy:
         from_form = matches(address, self.form_senders) and self._outsider(message, "Reply-To")
         relayed = from_form or (address in self.own_addresses and self._behind_group(message))
         if address in self.own_addresses and (OUR_MARK in message or not relayed):
-            raise NoAnswer("our own mail" + self._missing_setting(message, address))
+            hint = "" if OUR_MARK in message else self._missing_setting(message, address)
+            raise InDoubt(f"our own mail{hint}") if hint else NoAnswer("our own mail")
         excepted = from_form or matches(relayed.address if relayed else address, self.always_answer)
-        if not (excepted or self.overruled) and (reason := self.automation(message)):
-            raise NoAnswer(reason + self._missing_setting(message, address))
-        if any(id.startswith(NOTICE_ID_PREFIX) for id in references(message)):
-            raise NoAnswer("it answers a handoff notice, not a customer", needs_person=True)
+        if not (excepted or self.overruled) and (automation := self.automation(message)):
+            hint = self._missing_setting(message, address)
+            in_doubt = (hint or automation.is_guess) and not _answers_notice(message)
+            raise (InDoubt if in_doubt else NoAnswer)(automation.reason + hint)
+        if _answers_notice(message):
+            raise InDoubt("it answers a handoff notice, not a customer")
         if len(authors) != 1 or len(message.get_all("From", [])) != 1:
             problem = "more than one From address" if authors else "no From address"
             raise NoAnswer(f"the mail has {problem}", needs_person=True)
@@ -70,8 +82,17 @@ class SenderPolicy:
         # A colon could make the address pass for a customer id of another channel.
         return relayed or Sender(address, name, verdict is Verdict.VERIFIED and ":" not in address)
 
-    def automation(self, message: Message) -> str | None:
-        return automation_reason(message, own_addresses=self.own_addresses)
+    def automation(self, message: Message) -> Automation | None:
+        return automation_of(message, own_addresses=self.own_addresses)
+
+    def is_on_our_domain(self, address: str) -> bool:
+        """Never true of a provider's own domain, such as gmail.com, where anyone has an address."""
+        ours = domain_of(address) in map(domain_of, self.own_addresses)
+        return ours and not providers.of_address(address)
+
+    def only_copies_us(self, message: Message) -> bool:
+        named = {deliverable(address) for _, address in addresses(message, "To")}
+        return bool(named) and self.own_addresses.isdisjoint(named)
 
     def came_from_outside(self, message: Message) -> bool:
         """Gmail shows in Sent whatever arrives under one of the account's own addresses."""
@@ -98,14 +119,15 @@ class SenderPolicy:
         return [a for a in dict.fromkeys(found) if a and a not in self.own_addresses]
 
     def _missing_setting(self, message: Message, sender: str) -> str:
-        """A hint for skipped mail that a group or a form of our own may have passed on."""
-        domains = ["@" + address.rpartition("@")[2] for address in self.public_addresses]
+        """A hint for skipped mail that a group or a contact form may have passed on."""
+        domains = ["@" + domain_of(address) for address in self.public_addresses]
         for group in _POSTING_ADDRESS.findall(header_text(message, "List-Post").lower())[:1]:
             declared = self.own_addresses | {group}
-            if matches(group, domains) and not automation_reason(message, own_addresses=declared):
+            if matches(group, domains) and not automation_of(message, own_addresses=declared):
                 return f"; if customers write to {group}, add it to aliases (EMAIL_ALIASES)"
             return ""
-        if matches(sender, domains) and self._outsider(message, "Reply-To"):
+        person = self._outsider(message, "Reply-To")
+        if person and (matches(sender, domains) or _writes_for(message, sender, person)):
             return f"; if {sender} is a contact form, add it to form_senders (EMAIL_FORM_SENDERS)"
         return ""
 
@@ -121,3 +143,15 @@ class SenderPolicy:
             if (address := deliverable(written)) and address not in self.own_addresses:
                 return Sender(address, name, verified=False)
         return None
+
+
+def _answers_notice(message: Message) -> bool:
+    return NOTICE_SUBJECT in header_text(message, "Subject") or any(
+        id.startswith(NOTICE_ID_PREFIX) for id in references(message)
+    )
+
+
+def _writes_for(message: Message, sender: str, person: Sender) -> bool:
+    """A hosted form opens a thread for somebody elsewhere; a firm's robot names the firm."""
+    shorter, longer = sorted((f".{domain_of(a)}" for a in (sender, person.address)), key=len)
+    return not (longer.endswith(shorter) or references(message) or "List-Unsubscribe" in message)

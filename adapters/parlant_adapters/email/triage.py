@@ -21,7 +21,7 @@ from parlant_adapters.email.reading import (
     read_body,
 )
 from parlant_adapters.email.route import Location, Route
-from parlant_adapters.email.senders import NoAnswer, Sender, SenderPolicy
+from parlant_adapters.email.senders import InDoubt, NoAnswer, Sender, SenderPolicy
 from parlant_core import File
 from parlant_core.channels import Author, InboundMessage
 
@@ -32,6 +32,7 @@ _OFF_LOOP_BYTES = 16_000
 _MAX_SUBJECT_CHARS = 500
 _MAX_NAME_CHARS = 100
 _MAX_REPLY_TO = 5
+_MAX_OTHERS = 20
 _THREAD_INDEX = re.compile(r"[A-Za-z0-9+/]{28,800}={0,2}")
 
 
@@ -43,6 +44,9 @@ class Letter:
     body: Body
     reply_to: list[str]
     """Where a colleague's mail program would send an answer."""
+    others: list[str]
+    """The recipients besides us and the sender."""
+    only_copies_us: bool
 
     @property
     def author(self) -> Author:
@@ -81,6 +85,8 @@ class SetAside:
     route: Route
     reason: str
     needs_person: bool
+    in_doubt: bool = False
+    """It needs a person only in case it is not a machine's."""
 
 
 async def triage(
@@ -129,9 +135,10 @@ def _triage(
         if not (body.new_text or body.files or route["subject"]):
             raise NoAnswer("the mail has no subject, text or attachment", needs_person=True)
         reply_to = policy.recipients(message, ["Reply-To"])[:_MAX_REPLY_TO]
-        return Letter(id, route, sender, body, reply_to)
+        others = [a for a in policy.recipients(message) if a != sender.address][:_MAX_OTHERS]
+        return Letter(id, route, sender, body, reply_to, others, policy.only_copies_us(message))
     except NoAnswer as reason:
-        return SetAside(id, route, str(reason), reason.needs_person)
+        return SetAside(id, route, str(reason), reason.needs_person, isinstance(reason, InDoubt))
     except UnreadableMail as reason:
         return SetAside(id, route, str(reason), needs_person=True)
     except Exception as error:

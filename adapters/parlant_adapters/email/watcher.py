@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from contextlib import suppress
 
 from parlant_adapters.email import threads
 from parlant_adapters.email.colleagues import Colleagues
+from parlant_adapters.email.copies import unless_a_copy
 from parlant_adapters.email.imap.feed import Feed, Mail
 from parlant_adapters.email.imap.folder import Folder
 from parlant_adapters.email.senders import SenderPolicy
@@ -17,6 +19,7 @@ from parlant_core.channels import InboundMessage, Inbox
 logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 60
+_MAX_DOUBTS_AN_HOUR = 5
 
 
 class Watcher:
@@ -35,6 +38,8 @@ class Watcher:
         self._next_poll = 0.0
         self._max_bytes = max_bytes
         self._failing_since: dict[str, float] = {}
+        self._doubts: Counter[str] = Counter()
+        self._doubts_since = 0.0
         self.threads = threads.Threads()
         self.colleagues: Colleagues | None = None
         """None while the mailbox is not being watched."""
@@ -91,6 +96,8 @@ class Watcher:
         if "\\answered" in mail.flags and not colleagues.have_answered(customer, message_id):
             item = SetAside(item.id, item.route, "a colleague has answered it", needs_person=False)
         if isinstance(item, Letter):
+            item = await unless_a_copy(item, inbox, self._policy, colleagues)
+        if isinstance(item, Letter):
             await colleagues.store_ancestors(customer, item.route["references"])
             message = await self.message(inbox, item, mail.received)
             try:
@@ -106,12 +113,19 @@ class Watcher:
                 sender=customer,
                 subject=item.route.get("subject", ""),
                 address=item.route,
-                needs_person=item.needs_person,
+                needs_person=self._may_flag(customer) if item.in_doubt else item.needs_person,
                 cursor=cursor,
                 cursor_name=feed.cursor_name,
             )
         self._failing_since.pop(item.id, None)
         await colleagues.store_answers(customer, message_id)
+
+    def _may_flag(self, sender: str) -> bool:
+        """Capped, or a machine that answers each handoff notice would cause the next for ever."""
+        if (now := time.monotonic()) - self._doubts_since > 3_600:
+            self._doubts, self._doubts_since = Counter(), now
+        self._doubts[sender] += 1
+        return self._doubts[sender] <= _MAX_DOUBTS_AN_HOUR
 
     def _give_up_or_raise(self, letter: Letter, error: Exception) -> SetAside:
         """A failure is tried again from the cursor, but one mail must not block all others."""

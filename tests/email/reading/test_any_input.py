@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from parlant_adapters.email.reading import (
     UnreadableMail,
     addresses,
-    automation_reason,
+    automation_of,
     header_text,
     parse,
     read_body,
@@ -48,6 +48,6 @@ def test_any_bytes_give_storable_text_or_a_refusal(media_type, headers, content)
     except UnreadableMail:
         return
     texts = [body.new_text, body.quoted, header_text(message, "Subject")]
-    texts += [automation_reason(message) or "", *(file.filename for file in body.files)]
+    texts += [str(automation_of(message)), *(file.filename for file in body.files)]
     texts += [text for mailbox in addresses(message, "From") for text in mailbox]
     assert b"\0" not in "".join(texts).encode()

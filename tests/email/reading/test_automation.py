@@ -1,7 +1,7 @@
 import pytest
 
 from parlant_adapters.email import is_automated
-from parlant_adapters.email.reading import automation_reason, parse
+from parlant_adapters.email.reading import automation_of, parse
 
 OWN = ["Help@shop.example"]
 GROUP = {
@@ -26,6 +26,7 @@ GROUP = {
         ({"Return_Path": "<>"}, "no return address"),
         ({"Content_Type": "multipart/report; boundary=b"}, "report"),
         ({"From": "MAILER-DAEMON"}, "robot"),
+        ({"From": "Mail Delivery System <root>"}, "robot"),
         ({"From": "Shop <orders-no_reply+1@example.com>"}, "robot"),
         ({"From": "Mail Delivery System <mx@example.com>"}, "robot"),
         ({"Subject": "Automatic reply: Teapot"}, "automatic reply"),
@@ -44,7 +45,8 @@ GROUP = {
     ],
 )
 def test_machine_mail_is_named_with_a_reason(mail, headers, reason):
-    assert reason in automation_reason(parse(mail(**headers)), own_addresses=OWN)
+    headers = {"body": "Received.", **headers}
+    assert reason in automation_of(parse(mail(**headers)), own_addresses=OWN).reason
 
 
 @pytest.mark.parametrize(
@@ -58,6 +60,9 @@ def test_machine_mail_is_named_with_a_reason(mail, headers, reason):
         {"Subject": "Out of office - please hold my parcel"},
         {"Subject": "Delivery failed"},
         {"Subject": "Undelivered parcel"},
+        {"Subject": "Undeliverable: order 5521", "body": "Why was it marked so?"},
+        {"Subject": "Out of office", "body": "Hold my parcel until May."},
+        {"body": "This is an automated message, is all I ever get. I want a human."},
         {"Subject": "Re: Automatic reply: Teapot"},
         {"body": "I am out of the office until Monday, so please deliver on Tuesday."},
         {"body": "Why did I get this?\n\n> This is an automated message."},
@@ -72,10 +77,34 @@ def test_a_persons_mail_is_not_automated(mail, headers):
     assert is_automated(mail(**headers)) is False
 
 
+@pytest.mark.parametrize(
+    ("headers", "is_guess"),
+    [
+        ({"Auto_Submitted": "auto-replied", "Subject": "Automatic reply: Teapot"}, False),
+        ({"From": "no-reply@example.com"}, False),
+        ({"From": "alerts@example.com", "Return_Path": "<>"}, False),
+        ({"List_Unsubscribe": "<https://a.example>", "List_Unsubscribe_Post": "One-Click"}, False),
+        ({"List_Id": "<tea.lists.example>", "References": "<a@b>", "To": "t@a.example"}, False),
+        ({"Precedence": "bulk"}, False),
+        ({"Subject": "Out of office (team day)"}, True),
+        ({"Subject": "Returned mail: order 5521"}, True),
+        ({"body": "I'm on leave. Please contact sam@example.com for the pickup."}, True),
+        ({"From": "Fay B Lane <fbl@example.com>"}, True),
+        ({"X_Auto_Response_Suppress": "All"}, True),
+        ({"List_Unsubscribe": "<https://crm.example/1>"}, True),
+        ({"List_Id": "<buyers.example.com>", "In_Reply_To": "<a@b>"}, True),
+        ({**GROUP, "Precedence": "bulk"}, True),
+    ],
+)
+def test_whatever_a_persons_mail_can_show_too_is_only_a_guess(mail, headers, is_guess):
+    message = parse(mail(**{"body": "Received.", "To": OWN[0], **headers}))
+    assert automation_of(message, own_addresses=OWN).is_guess is is_guess
+
+
 def test_a_group_is_a_list_unless_it_is_our_own_address(mail):
     message = parse(mail(**GROUP))
-    assert automation_reason(message, own_addresses=OWN) is None
-    assert "list" in automation_reason(message, own_addresses=["sales@shop.example"])
+    assert automation_of(message, own_addresses=OWN) is None
+    assert "list" in automation_of(message, own_addresses=["sales@shop.example"]).reason
 
 
 @pytest.mark.parametrize(

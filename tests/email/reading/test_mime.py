@@ -1,3 +1,4 @@
+import base64
 from email.message import EmailMessage
 
 import pytest
@@ -76,12 +77,29 @@ def test_an_attached_mail_is_read_with_its_files():
     assert [file.filename for file in body.files] == ["receipt.pdf"]
 
 
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_a_large_file_comes_out_exactly_whether_or_not_its_base64_is_the_encoding(read, line_end):
+    picture = bytes(range(228)) * 100
+    lines = base64.encodebytes(picture).replace(b"\n", line_end)
+    listing = b"\xff" + line_end + lines + lines.rstrip()
+    part = b"--b\nContent-Type: application/octet-stream\nContent-Transfer-Encoding: %b\n\n%b\n"
+    content = part % (b"base64", lines) + part % (b"8bit", listing) + b"--b--"
+    files = read(content, "multipart/mixed; boundary=b").files
+    assert [file.content for file in files] == [picture, listing]
+
+
+def test_an_attached_mail_in_base64_is_a_file(read):
+    attached = b"Subject: Receipt\n\nYou paid 20"
+    body = read(base64.encodebytes(attached), "message/rfc822", Content_Transfer_Encoding="base64")
+    assert [file.content for file in body.files] == [attached]
+
+
 def test_text_on_both_sides_of_a_picture_is_read(read):
     parts = "--é\n\nBefore\n--é\nContent-Type: image/png\n\nPNG\n--é\n\nAfter\n--é--\n"
     assert read(parts, 'multipart/mixed; boundary="é"').new_text == "Before\n\nAfter"
 
 
-@pytest.mark.parametrize("parameters", ["", "; boundary=absent", "; boundary*=a; boundary*0=b"])
+@pytest.mark.parametrize("parameters", ["", "; boundary=absent"])
 def test_a_multipart_without_its_boundary_is_read_as_text(read, parameters):
     assert read("Hello", f"multipart/mixed{parameters}").new_text == "Hello"
 
@@ -128,6 +146,7 @@ def test_addresses_are_split_before_their_names_are_decoded(mail, value, mailbox
         ("nested more than 30", "message/rfc822", "Content-Type: message/rfc822\n\n" * 5_000),
         ("1,000 MIME parts", "multipart/mixed; boundary=b", "--b\n\nx\n" * 5_000),
         ("1,000,000 lines", "text/plain", "\n" * 1_000_001),
+        ("malformed parameter", "multipart/mixed; boundary*=a; boundary*0=b", ""),
         ("100 parameters", "text/plain" + "; a=b" * 101, ""),
         ("headers exceed", "message/rfc822", "Subject: " + "a" * 1_000_001),
         ("200,000 tags", "text/html", "<br>" * 200_001),

@@ -1,17 +1,18 @@
 """Reading a mail: what its sender newly wrote, and whether a machine sent it. No network."""
 
-from parlant_adapters.email.reading.automation import automation_reason
+from parlant_adapters.email.reading.automation import Automation, automation_of
 from parlant_adapters.email.reading.body import Body, read_body
 from parlant_adapters.email.reading.headers import addresses, header_text
 from parlant_adapters.email.reading.mime import UnreadableMail, parse
 from parlant_adapters.email.reading.parts import MailFile
 
 __all__ = [
+    "Automation",
     "Body",
     "MailFile",
     "UnreadableMail",
     "addresses",
-    "automation_reason",
+    "automation_of",
     "header_text",
     "is_automated",
     "new_text",
@@ -27,4 +28,4 @@ def new_text(raw: bytes) -> str:
 
 def is_automated(raw: bytes) -> bool:
     """Whether a machine sent the mail. Raises `UnreadableMail` for a mail past the limits."""
-    return automation_reason(parse(raw)) is not None
+    return automation_of(parse(raw)) is not None

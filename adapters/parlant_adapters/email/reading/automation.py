@@ -1,11 +1,13 @@
-"""Whether a machine sent a mail. Headers decide; wording counts only when unmistakable."""
+"""Whether a machine sent a mail. Headers that say so are believed; all else is a guess."""
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from email.message import Message
 
-from parlant_adapters.email.reading.headers import addresses, header_text
-from parlant_adapters.email.reading.parts import children, media_type_of
+from parlant_adapters.email.reading.headers import addresses, first_word, lowered
+from parlant_adapters.email.reading.mass_mail import mass_mail_sign, may_be_personal
+from parlant_adapters.email.reading.parts import media_type_of, own_parts
 from parlant_adapters.email.reading.vocabulary import machines
 from parlant_adapters.email.reading.wording import machine_wording, opening_of, seems_typed
 
@@ -27,163 +29,103 @@ _TELLTALE_HEADERS = {
     "scheduled job": ("X-Cron-Env",),
 }  # fmt: skip
 _TELLTALE_VALUES = {
-    "Precedence": ("bulk", "junk", "auto_reply", "auto-reply"),
-    "X-Precedence": ("bulk", "junk", "auto_reply", "auto-reply"),
-    # Exchange puts the narrower values, such as OOF, on people's mail to distribution lists.
-    "X-Auto-Response-Suppress": ("all",),
+    "Precedence": ("auto_reply", "auto-reply"),
+    "X-Precedence": ("auto_reply", "auto-reply"),
     "X-Apple-Action": ("vacation",),
     "X-Post-MessageClass": ("9",),
     "Delivered-To": ("autoresponder",),
 }
-_LIST_HEADERS = (
-    "List-Id", "List-Post", "List-Unsubscribe", "List-Help", "List-Subscribe", "Mailing-List",
-    "X-Mailing-List", "X-Google-Group-Id", "X-Mailman-Version", "X-ML-Name", "X-MLServer",
-)  # fmt: skip
 # A group that rewrites From keeps the real sender in the other two.
 _SENDER_HEADERS = ("From", "X-Original-From", "X-Original-Sender")
-_FIRST_WORD = re.compile(r"[\w-]*")
-_LIST_NAME = re.compile(r"[\w.+@-]+")
-_LIST_SENDER = re.compile(r"owner-[^@]*@|[^@]*-(?:bounces|owner|request)[+@]")
+_NOT_SUBMITTED = re.compile(r"(?:no)?(?![\w-])", re.I)
 _NULL_SENDER = re.compile(r"<\s*>|<?mailer-daemon(?:@|>|$)")
-_ROBOT_MAILBOX = re.compile(
-    rf"(?:.*[-_.+])?{machines.NO_REPLY}(?:[-_.+\d].*)?|{machines.ROBOT_MAILBOXES}"
-)
-_ROBOT_NAME = re.compile(rf"\W*{machines.ROBOT_NAMES}\W*(?:<[^@]*>)?")
-_AUTO_REPLY_SUBJECT = re.compile(
-    rf"[\[(*【 ]*{machines.AUTO_REPLY_SUBJECTS}\s*(?:$|[:：\])*】(]|(?:[-–] )?re:)"
-    rf"|.*[\[(]{machines.AUTO_REPLY_SUBJECTS}[\])]$"
-    r"|(?!re:|fwd?:).{1,60} (?:is out of the office|ist außer haus)\.?(?: \(.*)?$"
-)
-# A person may begin a new subject so, but not the subject of a reply.
-_AUTO_REPLY_IN_THREAD = re.compile(rf"{machines.AUTO_REPLY_SUBJECTS}\b")
-_BOUNCE_SUBJECT = re.compile(
-    rf"[\[(* ]*(?:{machines.BOUNCE_SUBJECTS}|{machines.RECEIPT_SUBJECTS}\s?[:：])"
-)
+_NO_REPLY_MAILBOX = re.compile(rf"(?:.*[-_.+])?{machines.NO_REPLY}(?:[-_.+\d].*)?")
+_ROBOT_MAILBOX = re.compile(machines.ROBOT_MAILBOXES)
 _SHARED_MAILBOX = re.compile(machines.SHARED_MAILBOXES)
-_MAX_HEADER_CHARS = 300
+_ROBOT_NAME = re.compile(rf"\W*{machines.ROBOT_NAMES}\W*(?:<[^@]*>)?")
+_MAX_NAME_CHARS = 100
 
 
-def automation_reason(message: Message, *, own_addresses: Collection[str] = ()) -> str | None:
+@dataclass(frozen=True)
+class Automation:
+    reason: str
+    is_guess: bool
+    """Whether a person's mail can look like this too, so that somebody should have a look."""
+
+
+def automation_of(message: Message, *, own_addresses: Collection[str] = ()) -> Automation | None:
     """Why the mail must not be answered, or None if a person wrote it.
 
     A list that is one of `own_addresses`, such as a Google Group in front of the inbox, only
     relays its mail, so that mail is judged by everything but the list's headers.
     """
     own = {address.lower() for address in own_addresses}
-    present = {name.lower() for name in message}
-    return (
-        _report(message)
-        or _declared(message, present)
-        or _robot_sender(message, own)
-        or _foreign_list(message, present, own)
-        or _wording(message, own)
-    )
-
-
-def _lowered(message: Message, name: str) -> str:
-    return header_text(message, name)[:_MAX_HEADER_CHARS].lower()
-
-
-def _own_parts(part: Message) -> Iterator[Message]:
-    """The parts outside attached mails: a person may well forward a bounce."""
-    yield part
-    if part.get_content_maintype() == "multipart":
-        for member in children(part):
-            yield from _own_parts(member)
+    names = [*_sender_names(message, own)]
+    if reason := _report(message) or _declared(message) or _unreachable_sender(message, names):
+        return Automation(reason, is_guess=False)
+    if reason := mass_mail_sign(message, own):
+        return Automation(reason, is_guess=may_be_personal(message, own))
+    reason = _guess(message, names)
+    return Automation(reason, is_guess=True) if reason else None
 
 
 def _report(message: Message) -> str | None:
-    for part in _own_parts(message):
+    for part in own_parts(message):
         media_type = media_type_of(part)
         if media_type in _REPORT_TYPES:
             return f"{_REPORT_TYPES[media_type]} ({media_type})"
     return None
 
 
-def _declared(message: Message, present: set[str]) -> str | None:
+def _declared(message: Message) -> str | None:
     for value in message.get_all("Auto-Submitted", []):
-        if _first_word(str(value).lower()) not in ("", "no"):
+        if not _NOT_SUBMITTED.match(str(value)):
             return "automatic message (Auto-Submitted header)"
+    present = {name.lower() for name in message}
     for kind, names in _TELLTALE_HEADERS.items():
         for name in names:
-            if name.lower() in present and _lowered(message, name) not in ("no", "false", "0"):
+            if name.lower() in present and first_word(message, name) not in ("no", "false", "0"):
                 return f"{kind} ({name} header)"
     for name, values in _TELLTALE_VALUES.items():
-        if name.lower() in present and (value := _first_word(_lowered(message, name))) in values:
-            return f"automatic or bulk mail ({name}: {value})"
-    if _NULL_SENDER.match(_lowered(message, "Return-Path")):
+        if name.lower() in present and (value := first_word(message, name)) in values:
+            return f"automatic reply ({name}: {value})"
+    if _NULL_SENDER.match(lowered(message, "Return-Path")):
         return "bounce or automatic reply (no return address)"
     return None
 
 
-def _first_word(value: str) -> str:
-    word = _FIRST_WORD.match(value)
-    return word[0] if word else ""
-
-
-def _robot_sender(message: Message, own: set[str]) -> str | None:
-    for header in _SENDER_HEADERS:
-        if header not in message:
-            continue
-        for name, address in addresses(message, header):
-            mailbox = address.rpartition("@")[0][:64]
-            if address not in own and _ROBOT_MAILBOX.fullmatch(mailbox):
-                return f"robot sender ({mailbox}@)"
-            if _ROBOT_NAME.fullmatch(name[:_MAX_HEADER_CHARS].lower()):
-                return "robot sender (a mail system's name)"
-    sender = _lowered(message, "From")
-    if sender.endswith("<>") or _ROBOT_NAME.fullmatch(sender) or "<mailer-daemon>" in sender:
+def _unreachable_sender(message: Message, names: list[str]) -> str | None:
+    sender = lowered(message, "From")
+    if sender.endswith("<>") or "<mailer-daemon>" in sender or _ROBOT_NAME.fullmatch(sender):
         return "robot sender (a mail system without an address)"
-    return None
-
-
-def _foreign_list(message: Message, present: set[str], own: set[str]) -> str | None:
-    if _is_own_list(message, own):
-        return None
-    for name in _LIST_HEADERS:
-        if name.lower() in present:
-            return f"mailing list or newsletter ({name} header)"
-    if _lowered(message, "Precedence") == "list":
-        return "mailing list (Precedence: list)"
-    if any(_LIST_SENDER.match(address) for _, address in addresses(message, "Sender")):
-        return "mailing list (Sender header)"
-    return None
-
-
-def _is_own_list(message: Message, own: set[str]) -> bool:
-    """Not by List-Unsubscribe, since a newsletter's link often holds its reader's address."""
-    names = own | {address.replace("@", ".") for address in own}
-    list_ids = [
-        not names.isdisjoint(_LIST_NAME.findall(str(value).lower().rpartition("<")[2]))
-        for value in message.get_all("List-Id", [])
-    ]
-    if any(list_ids):
-        return all(list_ids)
-    headers = ["List-Post", "Mailing-List", "X-Mailing-List"]
-    if not list_ids:
-        headers += ["X-BeenThere", "Sender"]
-    return any(own.intersection(_LIST_NAME.findall(_lowered(message, name))) for name in headers)
-
-
-def _wording(message: Message, own: set[str]) -> str | None:
-    subject = _lowered(message, "Subject")
-    if _AUTO_REPLY_SUBJECT.match(subject) or (
-        message["In-Reply-To"] and _AUTO_REPLY_IN_THREAD.match(subject)
-    ):
-        return "automatic reply (by its subject)"
-    if _BOUNCE_SUBJECT.match(subject):
-        return "bounce or receipt (by its subject)"
-    opening = opening_of(_own_parts(message))
-    for name in _sender_names(message, own):
-        if _SHARED_MAILBOX.fullmatch(name) and not seems_typed(opening):
+    for name in names:
+        if _NO_REPLY_MAILBOX.fullmatch(name) or _ROBOT_NAME.fullmatch(name):
             return f"robot sender ({name})"
-    return machine_wording(opening)
+    return None
+
+
+def _guess(message: Message, names: list[str]) -> str | None:
+    # Exchange puts the narrower values, such as OOF, on people's mail to distribution lists.
+    if first_word(message, "X-Auto-Response-Suppress") == "all":
+        return "automatic message (X-Auto-Response-Suppress: All)"
+    opening = opening_of(message)
+    for name in names:
+        if _ROBOT_MAILBOX.fullmatch(name) or (
+            _SHARED_MAILBOX.fullmatch(name) and not seems_typed(opening)
+        ):
+            return f"robot sender ({name})"
+    return machine_wording(message, opening)
 
 
 def _sender_names(message: Message, own: set[str]) -> Iterator[str]:
-    yield _lowered(message, "From").strip('"<> ')
+    """The mailbox names and display names; or all of From, if it holds no address."""
+    if "@" not in (sender := lowered(message, "From")):
+        yield sender.strip('"<> ')
     for header in _SENDER_HEADERS:
         for name, address in addresses(message, header) if header in message else ():
-            yield name.lower()
+            # Only a mail system's own name counts: "Alerts" may head a person's mail.
+            name = name[:_MAX_NAME_CHARS].lower()
+            if _ROBOT_NAME.fullmatch(name) or _SHARED_MAILBOX.fullmatch(name):
+                yield name
             if address not in own:
-                yield address.rpartition("@")[0]
+                yield address.rpartition("@")[0][:_MAX_NAME_CHARS]

@@ -8,6 +8,7 @@ from email.policy import Compat32
 from functools import partial
 from typing import Any
 
+from parlant_adapters.email.reading.base64_runs import Base64Runs
 from parlant_adapters.email.reading.characters import decode
 
 MAX_DEPTH = 30
@@ -27,8 +28,11 @@ def parse(raw: bytes) -> Message:
     """Parse a mail. Its headers come back as unfolded `str`, with encoded words left as is."""
     if len(raw) > MAX_LINES and max(raw.count(b"\n"), raw.count(b"\r")) > MAX_LINES:
         raise UnreadableMail(f"the mail has more than {MAX_LINES:,} lines")
-    raw = raw.removeprefix(codecs.BOM_UTF8)
-    return email.message_from_bytes(raw, partial(_Part, _Totals()), policy=_POLICY)
+    runs = Base64Runs()
+    raw = runs.lift(raw.removeprefix(codecs.BOM_UTF8))
+    message = email.message_from_bytes(raw, partial(_Part, _Totals()), policy=_POLICY)
+    runs.put_back(message)
+    return message
 
 
 class _Policy(Compat32):
@@ -82,11 +86,11 @@ class _Part(Message):
     def get_param(
         self, param: str, failobj: Any = None, header: str = "content-type", unquote: bool = True
     ) -> Any:
-        """Always text: the standard library raises on some malformed RFC 2231 parameters."""
+        """Always text, where the standard library gives an RFC 2231 parameter as a tuple."""
         try:
             value = super().get_param(param, failobj, header, unquote)
         except (TypeError, ValueError):
-            return failobj
+            raise UnreadableMail(f"a {header} header has a malformed parameter") from None
         if isinstance(value, tuple):
             return decode(value[2].encode("raw-unicode-escape"), value[0])
         return value

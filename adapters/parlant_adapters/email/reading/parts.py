@@ -1,8 +1,8 @@
 """Which MIME parts are the text that a person sees, and which are files."""
 
-import binascii
 import mimetypes
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from email.message import Message
 
@@ -51,7 +51,7 @@ def contents_of(part: Message, budget: HtmlBudget) -> Contents:
     if not part.is_multipart():
         return _leaf(part, media_type, budget)
     found = Contents()
-    members = children(part)
+    members = _children(part)
     if media_type == "multipart/alternative":
         # A person in the inbox sees the HTML, and mailers copy hidden text into the plain part.
         for member in sorted(members, key=_has_html)[::-1]:
@@ -67,7 +67,15 @@ def contents_of(part: Message, budget: HtmlBudget) -> Contents:
     return found
 
 
-def children(part: Message) -> list[Message]:
+def own_parts(part: Message) -> Iterator[Message]:
+    """The parts outside attached mails: a person may well forward a bounce."""
+    yield part
+    if part.get_content_maintype() == "multipart":
+        for member in _children(part):
+            yield from own_parts(member)
+
+
+def _children(part: Message) -> list[Message]:
     payload = part.get_payload() if part.is_multipart() else []
     return [member for member in payload if isinstance(member, Message)]
 
@@ -108,14 +116,11 @@ def _leaf(part: Message, media_type: str, budget: HtmlBudget) -> Contents:
 
 
 def _attached_mail(part: Message, budget: HtmlBudget) -> Contents:
-    mail = children(part)[0]
+    mail = _children(part)[0]
     if header_text(part, "Content-Transfer-Encoding").lower() == "base64" and not mail.keys():
         # MIME forbids this encoding here, so the parser left the mail as one undecoded text.
-        try:
-            content = binascii.a2b_base64(content_of(mail) + b"==")
-        except binascii.Error:
-            content = content_of(mail)
-        return Contents(files=[_file(part.get_filename(), "message/rfc822", content)])
+        mail["Content-Transfer-Encoding"] = "base64"
+        return Contents(files=[_file(part.get_filename(), "message/rfc822", content_of(mail))])
     inner = contents_of(mail, budget)
     heading = ["---------- Forwarded message ----------"] + [
         f"{name}: {value}"

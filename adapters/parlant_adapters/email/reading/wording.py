@@ -1,18 +1,29 @@
-"""What the first lines of a body say about whether a machine wrote it."""
+"""What the subject and the first lines say about whether a machine wrote it."""
 
 import re
-from collections.abc import Iterable
 from email.message import Message
 from itertools import dropwhile, takewhile
 
 from parlant_adapters.email.reading.attribution import ADDRESS
 from parlant_adapters.email.reading.characters import decode
+from parlant_adapters.email.reading.headers import lowered
 from parlant_adapters.email.reading.html import HtmlBudget, render
 from parlant_adapters.email.reading.lines import LINK, is_closing, is_greeting, is_name
 from parlant_adapters.email.reading.mime import UnreadableMail
-from parlant_adapters.email.reading.parts import content_of, media_type_of
+from parlant_adapters.email.reading.parts import content_of, media_type_of, own_parts
 from parlant_adapters.email.reading.vocabulary import machines, signing
 
+_AUTO_REPLY_SUBJECT = re.compile(
+    rf"[\[(*【 ]*{machines.AUTO_REPLY_SUBJECTS}\s*(?:$|[:：\])*】(]|(?:[-–] )?re:)"
+    rf"|.*[\[(]{machines.AUTO_REPLY_SUBJECTS}[\])]$"
+    r"|(?!re:|fwd?:).{1,60} (?:is out of the office|ist außer haus)\.?(?: \(.*)?$"
+)
+# A person may begin a new subject so, but not the subject of a reply.
+_AUTO_REPLY_IN_THREAD = re.compile(rf"{machines.AUTO_REPLY_SUBJECTS}\b")
+_BOUNCE_SUBJECT = re.compile(
+    rf"[\[(* ]*(?:{machines.BOUNCE_SUBJECTS}|{machines.RECEIPT_SUBJECTS}\s?[:：])"
+)
+_WISH = re.compile(machines.WISHES)
 _COURTESY = re.compile(rf"{machines.COURTESIES}\W*")
 _BOUNCE = re.compile(rf"\W*{machines.BOUNCE_OPENINGS}")
 _MACHINE = re.compile(rf"\W*{machines.MACHINE_OPENINGS}")
@@ -30,9 +41,9 @@ _MAX_CHARS = 1_000
 _MAX_HTML_BYTES = 20_000
 
 
-def opening_of(parts: Iterable[Message]) -> str:
+def opening_of(message: Message) -> str:
     """The start of the first text part."""
-    for part in parts:
+    for part in own_parts(message):
         media_type = media_type_of(part)
         if media_type in ("text/plain", "text/html") and not part.get_filename():
             text = decode(content_of(part)[:_MAX_HTML_BYTES], part.get_content_charset())
@@ -53,8 +64,17 @@ def seems_typed(opening: str) -> bool:
     return is_signed or bool(_QUESTION.search(text))
 
 
-def machine_wording(opening: str) -> str | None:
+def machine_wording(message: Message, opening: str) -> str | None:
     sentences = _sentences(opening)
+    if any(map(_WISH.search, sentences)):
+        return None
+    subject = lowered(message, "Subject")
+    if _AUTO_REPLY_SUBJECT.match(subject) or (
+        message["In-Reply-To"] and _AUTO_REPLY_IN_THREAD.match(subject)
+    ):
+        return "automatic reply (by its subject)"
+    if _BOUNCE_SUBJECT.match(subject) and not seems_typed(opening):
+        return "bounce or receipt (by its subject)"
     first = next(dropwhile(_is_preamble, sentences), "")
     if not first.endswith("?") and (
         _MACHINE.match(first) or (_BOUNCE.match(first) and not seems_typed(opening))

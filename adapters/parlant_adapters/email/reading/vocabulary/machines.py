@@ -67,6 +67,14 @@ COURTESIES = any_of(r"""
         |writing|patience|understanding|verständnis|compréhension)(?: [\w-]+){0,3}
     happy (?:holidays|new year)|merry christmas
 """)
+# What a customer says and no notice does, whatever the subject and the other sentences.
+WISHES = any_of(r"""
+    \bi(?: want| need|(?: would|['’]d) like) (?!to (?:let you|inform|thank|wish))
+    \bmy (?:order|parcel|package|refund|invoice|payment|booking|subscription)\b
+    \bmeine? (?:bestellung|paket|rechnung)|\b(?:ma commande|mon colis|ma facture)
+    \b(?:mi|meu|minha) (?:pedido|paquete|encomenda)|\bmio (?:ordine|pacco)|мо[йя] (?:заказ|посылка)
+    \bmijn (?:bestelling|pakket)
+""")
 BOUNCE_OPENINGS = any_of(r"""
     this is the (?:\S+ program|mail (?:delivery )?(?:system|agent)) at\b
     the original message was received at|reporting-mta: dns;|final-recipient: rfc822;
