@@ -43,6 +43,12 @@ def reference(connection: Connection, session_id: str, id: str) -> dict[str, Any
     return _with_url(session_id, row._asdict())
 
 
+def text_with_links(message: dict[str, Any]) -> str:
+    """An attachment with no id is only a URL. It is never fetched, so a channel gets a link."""
+    links = [f"<{file['url']}>" for file in message.get("attachments", ()) if not file.get("id")]
+    return "\n\n".join(filter(None, [message["message"], *links]))
+
+
 def _one(connection: Connection, session_id: str, id: str, *columns: ColumnElement[Any]) -> Row:
     query = select(*columns).where(_table.c.session_id == session_id, _table.c.id == id)
     if row := connection.execute(query).first():

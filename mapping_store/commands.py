@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from mapping_store import customers, events, outbox, sessions
+from mapping_store import attachments, customers, events, outbox, sessions
 from mapping_store.common import Conflict, Row, new_id
 from mapping_store.events import Event
 from mapping_store.session_log import writing
@@ -43,9 +43,11 @@ def post(
         if key and (earlier := events.find(connection, session_id, idempotency_key=key)):
             return earlier
         if (kind, source) == ("message", "customer"):
-            if "participant" not in data:
-                customer = customers.read(connection, log.row.customer_id)
-                data |= {"participant": {"id": customer.id, "display_name": customer.name}}
+            customer_id = log.row.customer_id
+            named = data.get("participant") or {
+                "display_name": customers.read(connection, customer_id).name
+            }
+            data = data | {"participant": named | {"id": customer_id}}
             return log.customer_message(data, meta=meta, key=key)
         event = log.append(kind, source, new_id(), data, meta, key)
         by_operator = kind == "message" and source in events.OPERATORS
@@ -55,7 +57,9 @@ def post(
             name = data["participant"]["display_name"] if source == "human_agent" else None
             stored = [file for file in data.get("attachments", ()) if file.get("id")]
             details = {"operator": name, "attachments": stored}
-            outbox.add_for_event(connection, outbox.Kind.OPERATOR, event, data["message"], details)
+            outbox.add_for_event(
+                connection, outbox.Kind.OPERATOR, event, attachments.text_with_links(data), details
+            )
         return event
 
 

@@ -20,13 +20,13 @@ def add(connection: Connection, session_id: str, seconds: float, utterance: Any)
     signal(connection, Topic.TIMERS)
 
 
-def announce(
+def add_and_log(
     connection: Connection, session_id: str, seconds: float, utterance: Any, key: str | None
 ) -> Event:
-    """Set a timer, and note it in the log."""
+    session = sessions.read(connection, session_id, lock=True)
     if key and (earlier := events.find(connection, session_id, idempotency_key=key)):
         return earlier
-    if sessions.read(connection, session_id).mode == "manual":
+    if session.mode == "manual":
         raise Conflict("the session is in manual mode")
     add(connection, session_id, seconds, utterance)
     data = {"follow_up": utterance, "after_seconds": seconds}

@@ -37,6 +37,7 @@ def admin_key(settings: ServerSettings, folder: Path, *, required: bool) -> str 
         return settings.admin_api_key.get_secret_value()
     if not required:
         return None
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = folder / "admin-api-key"
     path.touch(mode=0o600)
     if not path.read_text().strip():

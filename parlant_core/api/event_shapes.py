@@ -14,6 +14,7 @@ from parlant_core.sessions.events import Event, EventKind, EventSource
 
 
 class Participant(BaseModel):
+    id: Name | None = None
     display_name: Name
 
 

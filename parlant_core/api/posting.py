@@ -43,10 +43,12 @@ async def post(backend: Backend, session_id: str, body: NewEvent, key: str | Non
 
 
 async def _message(backend: Backend, session_id: str, body: NewEvent, key: str | None) -> Event:
-    name = body.participant.display_name if body.participant else None
+    given = body.participant
+    id, name = (given.id, given.display_name) if given else (None, None)
     if body.source == EventSource.HUMAN_AGENT_ON_BEHALF_OF_AI_AGENT:
         session = await backend.database.run(sessions.read, session_id)
-        name = (await backend.directory.get_agent(session.agent_id)).name
+        agent = await backend.directory.get_agent(session.agent_id)
+        id, name = agent.id, agent.name
     elif body.source == EventSource.SYSTEM:
         name = name or "System"
     elif body.source == EventSource.CUSTOMER_UI:
@@ -58,6 +60,7 @@ async def _message(backend: Backend, session_id: str, body: NewEvent, key: str |
             body.message or "",
             source=body.source,
             participant=name,
+            participant_id=id,
             metadata=body.metadata,
             attachments=files,
             context=body.context,
@@ -101,7 +104,7 @@ async def _have_agent_speak(
         if not actions:
             raise Conflict("the session is in manual mode, or has a turn running")
     # Waiting here for a running turn to end could mean waiting for the tool that is calling us.
-    return await database.run(timers.announce, session_id, body.after_seconds or 0, actions, key)
+    return await database.run(timers.add_and_log, session_id, body.after_seconds or 0, actions, key)
 
 
 async def _buy_time(backend: Backend, session_id: str, actions: list[str]) -> StoredEvent:

@@ -59,6 +59,21 @@ class InboundMessage:
     needs_person: str | None = None
     """A reason to store the message and hand it off unanswered."""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.author, Author):
+            found = type(self.author).__name__
+            raise TypeError(f"InboundMessage.author must be an Author, not {found}")
+        for name, value in (
+            ("InboundMessage.id", self.id),
+            ("InboundMessage.thread", self.thread),
+            ("InboundMessage.text", self.text),
+            ("Author.id", self.author.id),
+        ):
+            if not isinstance(value, str):
+                raise TypeError(f"{name} must be a str, not {type(value).__name__}")
+        if not self.id:
+            raise ValueError("InboundMessage.id is empty, so the next would count as a duplicate")
+
 
 async def _unmarked() -> None:
     pass

@@ -161,7 +161,7 @@ class Inbox:
 
     async def _customer_id(self, author: Author) -> str:
         linked = self._identify and author.verified and await result_of(self._identify(author))
-        return str(linked) if linked else self._identity(author)
+        return as_key(str(linked)) if linked else self._identity(author)
 
     def _to_store(self, message: InboundMessage) -> inbound.Message:
         return inbound.Message(
@@ -182,8 +182,8 @@ class Inbox:
             title=message.title and storable(message.title),
             context=storable(_shorten(message.context)),
             links=[*map(as_key, message.links)],
-            url=message.url,
-            needs_person=message.needs_person,
+            url=message.url and storable(message.url),
+            needs_person=message.needs_person and storable(message.needs_person),
         )
 
 

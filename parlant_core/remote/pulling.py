@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mapping_store import remote_turns
-from mapping_store.attachments import NewFile
+from mapping_store.attachments import NewFile, text_with_links
 from mapping_store.mirrors import Link, Mirror
 from mapping_store.remote_turns import Finished, News, OperatorMessage
 from parlant_core.remote.context import ChannelContext
@@ -74,13 +74,12 @@ async def _finished(context: ChannelContext, mirror: Mirror, turn: EndedTurn) ->
 async def _operator(context: ChannelContext, link: Link, event: RemoteEvent) -> OperatorMessage:
     name = event.data["participant"]["display_name"] if event.source == "human_agent" else None
     files = await _files(context, link, [event])
-    return OperatorMessage(storable(event.data["message"]), name and storable(name), files)
+    return OperatorMessage(storable(text_with_links(event.data)), name and storable(name), files)
 
 
 async def _files(
     context: ChannelContext, link: Link, messages: Sequence[RemoteEvent]
 ) -> list[NewFile]:
-    """An attachment without an id is only a URL, which is never fetched."""
     assert link.id
     return [
         (file["filename"], file["media_type"], await context.client.download(link.id, file["id"]))

@@ -51,6 +51,7 @@ class SessionStore:
         *,
         source: EventSource = EventSource.CUSTOMER,
         participant: str | None = None,
+        participant_id: str | None = None,
         metadata: dict[str, Any] | None = None,
         attachments: Sequence[dict[str, Any]] = (),
         context: str = "",
@@ -65,7 +66,7 @@ class SessionStore:
             raise ValueError(f"a message from {source} needs the participant's display name")
         data: dict[str, Any] = {"message": storable(text)}
         if participant:
-            data["participant"] = {"id": None, "display_name": storable(participant)}
+            data["participant"] = {"id": participant_id, "display_name": storable(participant)}
         if context:
             data["context"] = storable(context)
         if attachments:

@@ -173,3 +173,18 @@ async def test_uploaded_files_reach_tools_and_download_as_plain_bytes(tmp_path):
         assert download.headers["content-type"] == "application/octet-stream"
         borrowed = MESSAGE | {"attachments": [{"id": file["id"]}]}
         assert (await api.post(f"{other}/events", json=borrowed)).status_code == 404
+
+
+async def test_each_message_names_its_participant_as_parlant_does(api):
+    await api.created("/customers", id="dana", name="Dana")
+    session = await api.session(customer_id="dana", mode="manual")
+    al = {"id": "staff-7", "display_name": "Al"}
+    for source, given, shown in [
+        ("customer", None, {"id": "dana", "display_name": "Dana"}),
+        ("customer", al, {"id": "dana", "display_name": "Al"}),
+        ("human_agent", al, al),
+        ("human_agent", {"display_name": "Al"}, {"id": None, "display_name": "Al"}),
+        ("human_agent_on_behalf_of_ai_agent", al, {"id": "support", "display_name": "Support"}),
+    ]:
+        posted = await api.say(session, source=source, participant=given)
+        assert posted["data"]["participant"] == shown

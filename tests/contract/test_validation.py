@@ -137,3 +137,20 @@ def test_ordinary_helpers_and_decorators_raise_no_alarm():
         async def _eidt(self, id, reply): ...
 
     assert validate(Mine()) is None
+
+
+@pytest.mark.parametrize(
+    ("fields", "complaint"),
+    [
+        ({"id": 7}, "InboundMessage.id must be a str, not int"),
+        ({"id": ""}, "InboundMessage.id is empty"),
+        ({"thread": 7}, "InboundMessage.thread must be a str, not int"),
+        ({"text": None}, "InboundMessage.text must be a str, not NoneType"),
+        ({"author": "ann"}, "InboundMessage.author must be an Author, not str"),
+        ({"author": p.Author(None, "Ann")}, "Author.id must be a str, not NoneType"),
+    ],
+)
+def test_a_message_with_a_wrong_field_names_it(fields, complaint):
+    valid = {"id": "1", "thread": "t", "author": p.Author("ann"), "text": "Hi"}
+    with pytest.raises((TypeError, ValueError), match=complaint):
+        p.InboundMessage(**valid | fields)

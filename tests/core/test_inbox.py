@@ -195,3 +195,12 @@ async def test_a_wrong_setting_in_a_channel_stops_the_server_with_the_fix(store)
             await server.add_channel(chat := Wrong(), agent=await server.create_agent("A"))
             await server.start()
             await server.connected(chat)
+
+
+async def test_a_reason_link_or_customer_id_that_no_database_takes_is_made_storable(store):
+    mail, odd = Flagging(), "a\0b\ud800"
+    async with desk(store, mail, identify=lambda author: odd) as (server, _):
+        assert await mail.receive("Hi", needs_person=odd, url=odd) == "stored"
+        await eventually(lambda: mail.flags)
+        assert [session.customer_id for session in await server.list_sessions()] == ["ab?"]
+    assert mail.flags == [({"to": "t1"}, "ab?")]

@@ -8,6 +8,8 @@ from sqlalchemy import make_url
 
 import parlant_core as p
 from parlant_core.testing import ScriptedModel, converse, eventually, serving
+from tests.api.rest import rest
+from tests.api.test_access import Routed
 from tests.support.channels import Flagging, Plain, desk, settled
 from tests.support.engine import Gate
 from tests.support.postgres import admin, fresh_database
@@ -134,3 +136,25 @@ async def test_a_wrong_address_is_explained_without_its_password(url):
         async with serving(wrong, model="canned"):
             pass
     assert "hunter2" not in str(raised.value)
+
+
+async def test_a_channel_route_gets_its_key_on_a_machine_with_no_data_folder(url, tmp_path):
+    async with rest(url, channel=Routed()) as api:
+        key = (tmp_path / "parlant-data" / "admin-api-key").read_text()
+        assert (await api.get("/agents", headers={"Authorization": f"Bearer {key}"})).is_success
+
+
+async def test_a_follow_up_posted_many_times_at_once_under_one_key_is_said_once(url):
+    async with rest(url) as api:
+        session = await api.session()
+
+        async def follow_up(action, seconds):
+            body = {"actions": [{"action": action}], "after_seconds": seconds}
+            key = {"Idempotency-Key": action}
+            await api.created(f"{session}/events", key, kind="message", source="ai_agent", **body)
+
+        await asyncio.gather(*(api.read(session) for _ in range(8)))
+        await asyncio.gather(*(follow_up("Nudge", 0.1) for _ in range(8)))
+        await follow_up("Say goodbye", 0.2)
+        await eventually(lambda: any("Say goodbye" in each.text for each in api.model.requests))
+    assert len(api.model.requests) == 2

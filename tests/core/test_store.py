@@ -9,6 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import parlant_core as p
+from mapping_store import Database, customers
 from mapping_store.migrations import VERSION_TABLE
 from mapping_store.tables import Model
 from parlant_core.testing import serving
@@ -32,6 +33,28 @@ async def test_one_failing_operation_does_not_undo_those_committed_with_it(tmp_p
     assert [isinstance(outcome, p.Conflict) for outcome in outcomes] == [False, True] * 20
     async with serving(tmp_path, model="canned") as server:
         assert [(await server.get_customer(str(n))).name for n in range(20)] == ["N"] * 20
+
+
+async def test_an_operation_that_reads_writes_and_then_fails_leaves_nothing(store):
+    def half_done(connection):
+        customers.ensure(connection, "ann", "Ann")
+        customers.read(connection, "nobody")
+
+    database = Database(store)
+    await database.open()
+    try:
+        with pytest.raises(p.NotFound):
+            await database.run(half_done)
+        assert await database.run(customers.find, "ann") is None
+    finally:
+        await database.close()
+
+
+async def test_changes_made_side_by_side_are_all_kept(store):
+    async with serving(store, model="canned") as server:
+        customer = await server.create_customer("Ann")
+        await asyncio.gather(*(customer.metadata.set(str(n), n) for n in range(20)))
+        assert len((await server.get_customer(customer.id)).metadata) == 20
 
 
 async def test_stores_can_be_created_side_by_side(tmp_path):

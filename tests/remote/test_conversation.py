@@ -1,5 +1,7 @@
 """Against our own server, where the guarantees hold as they do in one process."""
 
+from contextlib import nullcontext
+
 import httpx2
 import pytest
 
@@ -101,6 +103,23 @@ async def test_follow_ups_and_operator_messages_go_out_even_if_written_while_we_
         async with relaying(tmp_path, api.server.url, channel):
             assert await channel.got(4) == ["Reply", "Alex", "Follow-up", "As the agent"]
         assert [reply.operator for reply in channel.sent] == [None, "Al", None, None]
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+async def test_an_operators_attachment_that_is_only_a_url_goes_out_as_a_link(tmp_path, is_remote):
+    channel, files = Plain(), [{"url": "https://shop.example/label.pdf"}]
+    async with (
+        rest(tmp_path, channel=None if is_remote else channel) as api,
+        relaying(tmp_path, api.server.url, channel) if is_remote else nullcontext(),
+    ):
+        await channel.receive("Hi")
+        await channel.got(1)
+        session = await only_session(api)
+        for text in ("Your label", None):
+            source = "human_agent_on_behalf_of_ai_agent"
+            await api.say(session, text, source=source, attachments=files)
+        link = "<https://shop.example/label.pdf>"
+        assert await channel.got(3) == ["OK", f"Your label\n\n{link}", link]
 
 
 async def test_idle_sessions_share_one_connection_and_cost_nothing_at_a_restart(tmp_path):
