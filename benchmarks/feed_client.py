@@ -1,6 +1,6 @@
 """What a channel process costs as it follows many sessions on a remote server. Linux only.
 
-    python -m benchmarks.feed_client [--idle 2000]
+    python -m benchmarks.feed_client [--idle 1000]
 
 The server is a process of its own. All customers write at once, and its model answers none until
 it is working on all of them, so a round ends only if the client follows them all together.
@@ -80,7 +80,8 @@ async def relaying(url: str, folder: Path) -> AsyncIterator[Customers]:
 def connections(url: str) -> int:
     port = f":{int(url.rpartition(':')[2]):04X}"
     rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
-    return sum(row[2].endswith(port) and row[3] == "01" for row in rows)
+    # The kernel may list a socket twice while others open and close.
+    return len({row[1] for row in rows if row[2].endswith(port) and row[3] == "01"})
 
 
 async def active(url: str, folder: Path, sessions: int, label: str) -> None:
@@ -108,7 +109,9 @@ async def idle(url: str, folder: Path, sessions: int) -> None:
         for first in range(0, sessions, 500):
             await asyncio.gather(*map(customers.ask, range(first, min(first + 500, sessions))))
         # The pool drops its spare connections when the long poll is renewed.
-        await asyncio.sleep(30)
+        deadline = time.monotonic() + 30
+        while connections(url) > 1 and time.monotonic() < deadline:
+            await asyncio.sleep(1)
         cpu = time.process_time()
         await asyncio.sleep(5)
         cpu = time.process_time() - cpu
@@ -141,7 +144,7 @@ async def measure(folder: Path, idle_sessions: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--idle", type=int, default=2000, help="how many idle sessions")
+    parser.add_argument("--idle", type=int, default=1000, help="how many idle sessions")
     parser.add_argument("--serve", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
     logging.getLogger("parlant_core").setLevel(logging.WARNING)

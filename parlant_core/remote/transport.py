@@ -13,8 +13,9 @@ from parlant_core.api.protocol import STORE_HEADER
 
 logger = logging.getLogger(__name__)
 
-# Together these stay well under the usual limit of 1,024 open files.
-_CALLS_AT_ONCE = 128
+# The pool looks over all its connections for each request, so more calls at once only cost CPU.
+_CALLS_AT_ONCE = 64
+# Well under the usual limit of 1,024 open files.
 _POLLS_AT_ONCE = 384
 _TIMEOUT_SECONDS = 60
 
