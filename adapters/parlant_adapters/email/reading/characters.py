@@ -1,23 +1,8 @@
 """Bytes to the characters that a person would see."""
 
-import codecs
 import re
 
-# Mailers label text with a smaller charset than they use; browsers read these labels so too.
-_READ_AS = {
-    "ascii": "utf-8",
-    "iso8859-1": "cp1252",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "euc_kr": "cp949",
-    "shift_jis": "cp932",
-    "iso2022_jp": "iso2022_jp_ext",
-    # Python codecs that are not charsets.
-    "punycode": "utf-8",
-    "unicode-escape": "utf-8",
-    "raw-unicode-escape": "utf-8",
-}
-_LABELS = {"windows-874": "cp874", "windows-31j": "cp932", "iso-8859-8-i": "iso8859-8"}
+import webencodings  # type: ignore[import-untyped]
 
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f"
@@ -28,15 +13,8 @@ _JOINERS = re.compile(r"[\u200c\u200d\ufe0e\ufe0f]+")
 
 
 def decode(content: bytes, charset: str | None) -> str:
-    """Text in its declared charset, or in UTF-8 where none is declared or it is unknown."""
-    label = (charset or "utf-8").lower()
-    try:
-        codec = codecs.lookup(_LABELS.get(label, label)).name
-        text = content.decode(_READ_AS.get(codec, codec), "replace")
-    except (LookupError, ValueError):
-        return content.decode("utf-8", "replace")
-    # UTF-7 can spell a lone surrogate, which nothing downstream can encode.
-    return text.encode(errors="replace").decode() if codec == "utf-7" else text
+    """As a browser reads the label, since mailers name a smaller charset than they use."""
+    return str(webencodings.decode(content, webencodings.lookup(charset or "") or "utf-8")[0])
 
 
 def without_invisible(text: str) -> str:
