@@ -1,9 +1,6 @@
 """“Why did it say that?”: a turn's report as a timeline."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from starlette.responses import Response
 
@@ -11,15 +8,7 @@ from mapping_store import sessions
 from parlant_core.console import conversation, listing
 from parlant_core.console.visit import Visit
 from parlant_core.engine.catalogue import catalogue
-
-_ENDINGS = ("ready", "cancelled", "error")
-
-
-class Step(NamedTuple):
-    time: float
-    kind: str
-    """message, request, tool, log or ending."""
-    details: Any
+from parlant_core.timeline import timeline
 
 
 async def show(visit: Visit) -> Response:
@@ -28,9 +17,7 @@ async def show(visit: Visit) -> Response:
     session = await backend.database.run(sessions.read, report["session_id"])
     agents = {agent.id: agent for agent in await backend.directory.list_agents()}
     agent = agents.get(session.agent_id)
-    steps = sorted(_steps(report), key=lambda step: step.time)
     rules = _rules(report)
-    events = await backend.sessions.list_events(session.id, trace_id=report["trace_id"])
     return await listing.page(
         visit,
         "why.html",
@@ -38,28 +25,12 @@ async def show(visit: Visit) -> Response:
         session=session,
         back=conversation.address(session.id),
         report=report,
-        steps=steps,
-        edited=any(event.metadata.get("edited") for event in events),
+        steps=timeline(report),
         held=[rule for rule in rules if rule.get("holds")],
         others=[rule for rule in rules if not rule.get("holds")],
         declared=agent.rulebook.rules if agent else {},
         standing=catalogue(agent).standing if agent else (),
     )
-
-
-def _steps(report: dict[str, Any]) -> Iterator[Step]:
-    for event in report["timeline"]:
-        time, data = event["time"], event["data"]
-        if event["kind"] == "message":
-            yield Step(time, "message", event)
-        elif event["kind"] == "tool":
-            yield from (Step(time, "tool", call) for call in data["tool_calls"])
-        elif event["kind"] == "status" and data["status"] in _ENDINGS:
-            yield Step(time, "ending", {"status": data["status"]} | (data.get("data") or {}))
-    for request in report["requests"]:
-        yield Step(request["time"], "request", request)
-    for line in report["logs"]:
-        yield Step(line["time"], "log", line)
 
 
 def _rules(report: dict[str, Any]) -> list[dict[str, Any]]:

@@ -7,11 +7,14 @@ from pathlib import Path
 import pytest
 
 import parlant_core as p
+from parlant_core.models.chat import ModelError
 from parlant_core.testing import ScriptedModel, call, eventually, serving
 from tests.email.desk import channel_for
 from tests.email.mails import mail, text_of
+from tests.support.channels import Flagging, desk
 from tests.support.engine import holds
 
+KEY = "a-key-that-is-long-enough"
 REPLY = "It [bold]ships\x1b[2J."
 
 
@@ -60,7 +63,8 @@ async def test_the_outbox_and_a_trace_read_the_same_running_and_stopped(cli, hos
     assert "flag on email" in everything and "flag on email" not in unsent
     for shown in (
         "Where is my order?",
-        'Called find_order with {"number": "7"}',
+        "Called find_order",
+        'With {"number": "7"}',
         "Due on Friday",
         "It [bold]ships\\x1b[2J.",
         "holds  Asks about an order (they said so)",
@@ -72,12 +76,28 @@ async def test_the_outbox_and_a_trace_read_the_same_running_and_stopped(cli, hos
     assert unknown == (1, "no finished turn has the trace id 'none'\n")
 
 
+async def test_a_trace_says_who_edited_a_reply_and_why_a_turn_failed(cli):
+    channel = Flagging(pacing=p.Pacing(settle_seconds=0))
+    steps = "Friday.", ModelError("the quota is used up", retryable=False)
+    async with desk(Path("parlant-data"), channel, *steps, draft_mode=True) as (server, _):
+
+        async def trace_of_approved(text):
+            await channel.receive("When?")
+            [draft] = await eventually(lambda: server.list_outbox(state="held"))
+            await server.approve_draft(draft.key, text)
+            return (await cli("trace", draft.trace_id))[1]
+
+        edited, failed = await trace_of_approved("Monday."), await trace_of_approved(None)
+    assert "as a person edited it" in edited and "The agent wrote" not in edited
+    assert "The turn failed" in failed and "quota" in failed and "Handed to a person" in failed
+
+
 async def test_a_retry_reaches_the_running_agent_with_its_key(cli, host, write_env):
-    async with agent_on(host, admin_api_key="right") as server:
+    async with agent_on(host, admin_api_key=KEY) as server:
         entry = await failed_reply(server, host)
         code, output = await cli("outbox", "retry", entry.key)
         assert code == 1 and "Set PARLANT_ADMIN_API_KEY" in output
-        write_env({"PARLANT_ADMIN_API_KEY": "right"})
+        write_env({"PARLANT_ADMIN_API_KEY": KEY})
         code, output = await cli("outbox", "retry", "none", entry.key)
         assert code == 1 and "none: no outbox entry" in output and "is queued" in output
         await eventually(lambda: server.list_outbox(state="sent") if host.replies else None)

@@ -1,18 +1,12 @@
 """`trace`."""
 
 import json
-from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from parlant_adapters.cli.output import quote, say
 from parlant_core.inspection import open_records
-
-
-class _Step(NamedTuple):
-    time: float
-    title: str
-    text: str = ""
+from parlant_core.timeline import timeline
 
 
 async def show_trace(trace_id: str, as_json: bool) -> None:
@@ -21,7 +15,7 @@ async def show_trace(trace_id: str, as_json: bool) -> None:
     if as_json:
         say(json.dumps(report, indent=2, sort_keys=True))
         return
-    steps = sorted(_steps(report), key=lambda step: step.time)
+    steps = timeline(report)
     start, usage = steps[0].time if steps else 0, report["usage"]
     say(report["trace_id"], label="Trace    ")
     say(report["session_id"], label="Session  ")
@@ -31,6 +25,9 @@ async def show_trace(trace_id: str, as_json: bool) -> None:
     say()
     for step in steps:
         say(step.title, label=f"{step.time - start:+7.2f} s  ")
+        if step.call:
+            quote(f"With {_json(step.call['arguments'])}", indent=11)
+            quote(f"Gave {_json(step.call.get('result'))}", indent=11)
         if step.text:
             quote(step.text, indent=11)
     for title, lines in _sections(report).items():
@@ -39,33 +36,6 @@ async def show_trace(trace_id: str, as_json: bool) -> None:
             say(label=title)
         for line in lines:
             say(line, label="  ")
-
-
-def _steps(report: dict[str, Any]) -> Iterator[_Step]:
-    for event in report["timeline"]:
-        time, data = event["time"], event["data"]
-        if event["kind"] == "message":
-            who = "customer" if event["source"] == "customer" else "agent"
-            yield _Step(time, f"The {who} wrote", data["message"])
-        elif event["kind"] == "tool":
-            for call in data["tool_calls"]:
-                title = f"Called {call['tool_id']} with {_json(call['arguments'])}"
-                yield _Step(time, title, _json(call.get("result")))
-        elif event["kind"] == "status" and (ending := _ending(data)):
-            yield _Step(time, ending)
-    for request in report["requests"]:
-        took = f"{request['seconds']:.2f} s" if "input_tokens" in request else "no answer"
-        yield _Step(request["time"], f"Asked {request['model']} ({request['route']}): {took}")
-    for line in report["logs"]:
-        yield _Step(line["time"], f"Logged ({line['level'].lower()})", line["message"])
-
-
-def _ending(status: dict[str, Any]) -> str | None:
-    details = status.get("data") or {}
-    if handoff := details.get("handoff"):
-        return f"Handed to a person: {handoff}"
-    failed = f"Failed: {details.get('reason', 'see the log')}"
-    return {"ready": "Finished", "cancelled": "Cancelled", "error": failed}.get(status["status"])
 
 
 def _sections(report: dict[str, Any]) -> dict[str, list[str]]:
