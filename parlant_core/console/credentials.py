@@ -47,7 +47,6 @@ def is_signed_in(cookie: str, admin_key: str) -> bool:
 
 
 def csrf_token(cookie: str) -> str:
-    """Not keyed: a stranger at the login page could guess the admin key from it at leisure."""
     return hashlib.sha256(f"csrf {cookie}".encode()).hexdigest()
 
 

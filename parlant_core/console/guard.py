@@ -37,7 +37,7 @@ _STATUS = {NotFound: 404, Conflict: 409, StoreError: 503}
 def guarded(
     handler: Handler, backend: Backend, admin_key: str | None, *, public: bool
 ) -> Callable[[Request], Awaitable[Response]]:
-    """A public page needs no login. Every other check applies to it too."""
+    """A public page needs no login and no form token. Every other check applies to it too."""
 
     async def endpoint(request: Request) -> Response:
         held = credentials.read(request)
@@ -62,7 +62,7 @@ async def _answer(visit: Visit, handler: Handler, public: bool) -> Response:
         if key and not public and not credentials.is_signed_in(visit.cookie, key):
             return _ask_to_sign_in(visit)
         if request.method == "POST":
-            _require_own_page(visit)
+            _require_own_page(visit, needs_token=not public)
         return await handler(visit)
     except Refusal as refusal:
         return _failure(visit, refusal.status, str(refusal))
@@ -90,10 +90,11 @@ def _ask_to_sign_in(visit: Visit) -> Response:
     return RedirectResponse(f"/console/login?{urlencode({'next': here})}", 303)
 
 
-def _require_own_page(visit: Visit) -> None:
+def _require_own_page(visit: Visit, *, needs_token: bool) -> None:
+    """The login form has the key for proof, and its token would lapse when another tab signs in."""
     site = visit.request.headers.get("sec-fetch-site", "same-origin")
-    token = credentials.csrf_token(visit.cookie)
-    if site != "same-origin" or not credentials.same(visit.form.get("csrf", ""), token):
+    has_token = credentials.same(visit.form.get("csrf", ""), credentials.csrf_token(visit.cookie))
+    if site != "same-origin" or (needs_token and not has_token):
         raise Refusal(403, "This form is out of date or came from another site. Reload the page.")
 
 

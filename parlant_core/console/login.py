@@ -20,7 +20,9 @@ async def sign_in(visit: Visit) -> Response:
     if visit.admin_key:
         if not credentials.same(visit.form.get("key", "").strip(), visit.admin_key.strip()):
             return visit.page("login.html", 401, next=next_page, wrong=True)
-        visit.cookie = credentials.signed_in(visit.admin_key)
+        # A new cookie would outdate the forms of a tab that has signed in already.
+        if not credentials.is_signed_in(visit.cookie, visit.admin_key):
+            visit.cookie = credentials.signed_in(visit.admin_key)
     return RedirectResponse(next_page, 303)
 
 

@@ -27,6 +27,11 @@ FLAGS = [
     "--disable-sync",
 ]
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+LINE_BOXES = """element => {
+  const range = new Range();
+  range.selectNodeContents(element);
+  return [...range.getClientRects()].filter((box) => box.width).map((box) => box.toJSON());
+}"""
 expect.set_options(timeout=15_000)
 
 
@@ -139,6 +144,60 @@ async def test_typing_survives_a_superseded_draft_and_a_reload_on_a_phone(page, 
         assert await page.evaluate("[document.body, log].every(e => e.scrollWidth <= 360)")
         await button(page, "Take over and send").click()
         await eventually(lambda: visitor.channel.shown() == ["My careful edit."])
+
+
+async def test_an_edit_outlasts_an_expired_login_and_a_draft_superseded_meanwhile(page, tmp_path):
+    async with visiting(tmp_path, "Old.", "New.", key=KEY, draft_mode=True) as visitor:
+
+        async def sign_in():
+            await page.get_by_label("Admin key").fill(KEY)
+            await button(page, "Sign in").click()
+
+        await page.goto(visitor.server.url + await visitor.conversation())
+        await sign_in()
+        await page.get_by_label("Draft").fill("My careful edit.")
+        # Or the page might notice by itself before the click.
+        await page.route("**/*", lambda r: r.continue_() if is_the_users(r.request) else r.abort())
+        await page.context.clear_cookies()
+        await button(page, "Approve and send").click()
+        await expect(page.get_by_label("Admin key")).to_be_visible()
+        await page.unroute("**/*")
+        await visitor.channel.receive("One more thing")
+        await sign_in()
+        await expect(page.locator("#toasts")).to_contain_text("was not carried out")
+        await expect(page.get_by_label("Draft")).to_have_value("New.")
+        await expect(page.get_by_label("Reply")).to_have_value("My careful edit.")
+        assert not visitor.channel.attempts
+
+
+def is_the_users(request):
+    return "x-seen" not in request.headers
+
+
+async def test_a_double_click_or_a_held_key_does_not_press_the_next_button(page, tmp_path):
+    async with visiting(tmp_path) as visitor:
+        await page.goto(visitor.server.url + await visitor.conversation())
+        await page.evaluate("sent = 0; addEventListener('submit', () => sent++)")
+        await button(page, "Take over").click()
+        await button(page, "Give back").hover()
+        await page.mouse.down(click_count=2)
+        await page.mouse.up(click_count=2)
+        assert await page.evaluate("sent") == 1
+        await page.keyboard.down("Enter")
+        await expect(button(page, "Take over")).to_be_focused()
+        await page.keyboard.down("Enter")
+        assert await page.evaluate("sent") == 2
+
+
+async def test_a_long_name_hides_no_warning_and_each_line_keeps_its_direction(page, tmp_path):
+    await page.set_viewport_size({"width": 360, "height": 720})
+    async with visiting(tmp_path) as visitor:
+        text = "Subject: Order 5567 of last week\nأين طلبي؟"
+        here = await visitor.conversation(text, author="long name " * 30, verified=False)
+        await page.goto(visitor.server.url + here)
+        await expect(page.get_by_text("Unverified sender")).to_be_in_viewport(ratio=0.9)
+        first, second = await page.locator(".customer .bubble").evaluate(LINE_BOXES)
+        assert second["left"] > first["left"] and abs(second["right"] - first["right"]) < 2
 
 
 async def test_a_search_goes_on_by_itself_until_it_has_read_everything(page, tmp_path, monkeypatch):

@@ -46,9 +46,8 @@ async def test_with_a_key_nothing_shows_or_changes_before_signing_in(start):
         for address in (*PAGES, here, f"{here}/files/1", "/console/turns/1"):
             assert (await visitor.open(address)).response.url.path == "/console/login"
             assert (await visitor.http.get(address, headers=SCRIPT)).status_code == 401
-        _, fields = (await visitor.open("/console/login")).form("Sign in")
         for address in CHANGES:
-            assert (await visitor.http.post(address, data=fields)).status_code == 401
+            assert (await visitor.http.post(address)).status_code == 401
 
 
 async def test_signing_in_leads_back_to_the_page_and_signing_out_closes_it(start):
@@ -63,6 +62,17 @@ async def test_signing_in_leads_back_to_the_page_and_signing_out_closes_it(start
         assert "Secure" not in cookie and KEY not in cookie
         await visitor.press(page, "Sign out")
         assert (await visitor.open("/console/")).response.url.path == "/console/login"
+
+
+async def test_two_tabs_that_show_the_login_can_both_sign_in_and_both_work(start):
+    async with start(key=KEY) as visitor:
+        here = await visitor.conversation()
+        tabs = [await visitor.open(here), await visitor.open("/console/skipped")]
+        first, second = [await visitor.press(tab, "Sign in", key=KEY) for tab in tabs]
+        assert second.text("h1") == "Skipped"
+        assert "The agent is silent" in (await visitor.press(first, "Take over")).text(".head")
+        foreign = await visitor.press(tabs[0], "Sign in", {"Sec-Fetch-Site": "cross-site"}, key=KEY)
+        assert foreign.status == 403
 
 
 async def test_the_cookie_is_secure_behind_https_and_the_login_leads_nowhere_else(start):
@@ -84,7 +94,7 @@ async def test_a_login_outlives_a_restart_but_not_its_day_a_change_or_a_new_key(
         visitor.http.headers["Host"] = "console.example"
         page = await visitor.sign_in()
         cookie = page.response.history[0].headers["set-cookie"].partition(";")[0]
-    async with start(key="another-key") as visitor:
+    async with start(key=KEY + "-changed") as visitor:
         assert not await admits(visitor, cookie)
     async with start(key=KEY) as visitor:
         assert await admits(visitor, cookie)
@@ -98,7 +108,7 @@ async def test_every_change_needs_the_pages_own_token_with_or_without_a_key(star
     for key in (None, KEY):
         async with start(key=key) as visitor:
             page = await (visitor.sign_in() if key else visitor.open("/console/"))
-            for address in (*CHANGES, "/console/login"):
+            for address in CHANGES:
                 for data in ({}, {"csrf": "0" * 64}):
                     assert (await visitor.http.post(address, data=data)).status_code == 403
             page = await visitor.open("/console/playground")

@@ -10,7 +10,7 @@ import parlant_core as p
 from parlant_core.testing import ScriptedModel, eventually, serving
 from tests.support.channels import Flagging
 
-KEY = "open-sesame-7"
+KEY = "open-sesame-seven-times"
 SCRIPT = {"X-Console": "1"}
 on_both_databases = pytest.mark.parametrize(
     "store", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)], indirect=True

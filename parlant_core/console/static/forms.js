@@ -3,8 +3,16 @@
 import { ask, refreshNow } from "./live.js";
 
 const composer = document.querySelector(".composer");
+const sending = new Set();
 
 export function handleForms() {
+  // The page changes after the first click or key press, and the second would hit another button.
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+  });
+  document.addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter" && event.target.matches("button")) event.preventDefault();
+  });
   document.addEventListener("submit", (event) => {
     if (event.target.matches(".sign-out")) sessionStorage.clear();
     if (!("inPlace" in event.target.dataset)) return;
@@ -14,7 +22,6 @@ export function handleForms() {
   document.addEventListener("input", ({ target }) => {
     if (target.matches("textarea[id]")) keep(target);
   });
-  document.addEventListener("leaving", ({ target }) => rescueEdit(target));
   document.querySelector(".filters")?.addEventListener("change", ({ target }) => {
     if (target.matches("select")) target.form.requestSubmit();
   });
@@ -22,6 +29,10 @@ export function handleForms() {
   if (name) {
     name.value = localStorage.getItem("name") ?? name.value;
     name.addEventListener("input", () => localStorage.setItem("name", name.value));
+  }
+  if (sessionStorage.getItem("undone")) {
+    sessionStorage.removeItem("undone");
+    toast("You were signed out, so your last action was not carried out. Try it again.", true);
   }
 }
 
@@ -31,6 +42,7 @@ export function restoreTyping() {
     const kept = sessionStorage.getItem(area.id);
     if (kept !== null && area.value === area.defaultValue) area.value = kept;
   }
+  rescueEdits();
 }
 
 function keep(area) {
@@ -39,13 +51,15 @@ function keep(area) {
 }
 
 async function send(form, button) {
-  if (form.ariaBusy === "true") return;
+  if (sending.has(form)) return;
+  sending.add(form);
   form.ariaBusy = "true";
   const body = new URLSearchParams(new FormData(form));
   const typed = form.querySelector("textarea")?.value;
   try {
     const address = button?.getAttribute("formaction") ?? form.action;
     const response = await ask(address, { method: "POST", body });
+    if (response.status === 401) sessionStorage.setItem("undone", "yes");
     const { notice, error } = await response.json();
     if (error || notice) toast(error ?? notice, error);
     if (response.ok) finish(form, typed);
@@ -53,7 +67,8 @@ async function send(form, button) {
     toast("The server did not answer. It is safe to try again.", true);
   }
   form.ariaBusy = "false";
-  if (!form.isConnected) rescueEdit(form);
+  sending.delete(form);
+  rescueEdits();
   refreshNow();
 }
 
@@ -71,15 +86,17 @@ function finish(form, sent) {
   keep(area);
 }
 
-/** A draft can be superseded while a person edits it. */
-function rescueEdit(element) {
-  const edited = element.matches(".approval") && element.querySelector("textarea");
-  if (!edited || element.ariaBusy === "true" || edited.value === edited.defaultValue) return;
+/** An edited draft can be superseded, or settled by a colleague, even while its page is closed. */
+function rescueEdits() {
+  if (!composer || sending.size || new URLSearchParams(location.search).has("before")) return;
   const reply = composer.elements.text;
-  reply.value = [reply.value, edited.value].filter(Boolean).join("\n\n");
-  keep(reply);
-  sessionStorage.removeItem(edited.id);
-  toast("That draft is no longer waiting. Your version is now in the reply box.", true);
+  for (const [id, edit] of Object.entries(sessionStorage)) {
+    if (!id.startsWith(`${reply.id}/`) || document.getElementById(id)) continue;
+    reply.value = [reply.value, edit].filter(Boolean).join("\n\n");
+    keep(reply);
+    sessionStorage.removeItem(id);
+    toast("The draft that you edited is no longer waiting. Your version is in the reply box.", true);
+  }
 }
 
 function toast(text, isProblem) {

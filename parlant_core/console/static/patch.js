@@ -38,9 +38,7 @@ function merge(parent, fresh) {
     return old ?? child;
   });
   for (const child of [...parent.children]) {
-    if (wanted.includes(child)) continue;
-    child.dispatchEvent(new Event("leaving", { bubbles: true }));
-    child.remove();
+    if (!wanted.includes(child)) child.remove();
   }
   wanted.forEach((child, index) => {
     if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
