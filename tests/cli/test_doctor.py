@@ -89,3 +89,15 @@ async def test_slips_that_settings_pass_over_are_pointed_out(cli, monkeypatch):
     assert code == 1 and "hunter2" not in output
     for shown in ("Line 4 of .env", "Did you mean PARLANT_PORT?", "is also set", "more than once"):
         assert shown in output
+
+
+async def test_a_misspelt_token_a_password_cut_short_and_notepads_suffix_are_noted(cli):
+    Path(".env").write_text(
+        "PARLANT_MODEL=canned # for now\nDISCORD_TOKN=x\n\nPARLANT_MODEL_API_KEY=hunter #2\n"
+        "OPENAI_API_KEY='whole #1'\n"
+    )
+    Path(".env.txt").touch()
+    _, output = await cli("doctor")
+    for shown in ("mean DISCORD_TOKEN?", "MODEL_API_KEY ends before the #", ".env.txt is not read"):
+        assert shown in output
+    assert output.count("ends before") == 1 and "hunter" not in output

@@ -1,7 +1,9 @@
 import asyncio
 import json
+import os
 import re
 import runpy
+import shutil
 import stat
 import subprocess
 import sys
@@ -64,6 +66,16 @@ async def test_the_written_program_answers_chat_and_holds_a_mail_for_approval(cl
                 await api.post(f"/outbox/{draft['key']}/approve")
             [reply] = await eventually(lambda: host.replies)
     assert text_of(reply) == ANSWER
+
+
+@pytest.mark.skipif(sys.prefix == sys.base_prefix, reason="needs a virtual environment")
+async def test_the_steps_activate_the_environment_unless_it_is_active(cli, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)
+    activate = re.search(r"source .*", (await cli("init"))[1])[0]
+    path = subprocess.check_output(["bash", "-c", f"{activate}; echo $PATH"], text=True).strip()
+    assert shutil.which("parlant-channels", path=path)
+    monkeypatch.setenv("PATH", path)
+    assert "source" not in (await cli("init"))[1]
 
 
 async def test_nothing_is_overwritten_not_even_through_a_dangling_link(cli):

@@ -55,6 +55,12 @@ async def test_it_needs_no_settings_and_says_what_it_then_cannot_know(preview):
     assert code == 0 and "unverified" in output and "EMAIL_ADDRESS is not set" in output
 
 
+async def test_a_mail_pasted_into_an_editor_reads_as_the_original(preview):
+    original = raw(mail())
+    for start in (b"\r\n", b"\xef\xbb\xbf", b"\xef\xbb\xbf\r\n"):
+        assert await preview(start + original) == await preview(original)
+
+
 async def test_markup_and_terminal_escapes_stay_text(preview):
     subject = "=?utf-8?q?=1B]0;title=07_[red]x[/]?="
     _, output = await preview(

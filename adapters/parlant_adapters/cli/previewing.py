@@ -1,5 +1,6 @@
 """`preview`."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +46,8 @@ def _read(path: Path) -> bytes:
             f"{path} is not a mail as it was sent; it may be an Outlook .msg file or UTF-16 text. "
             "Use your mail program's Download or Save As to get an .eml file."
         )
-    return raw
+    # A blank line above pasted headers would make them the body.
+    return raw.removeprefix(BOM_UTF8).lstrip()
 
 
 def _channel(given: dict[str, str]) -> "EmailChannel":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from parlant_adapters.cli.activation import activation_command
 from parlant_adapters.cli.channels import Kind
 from parlant_adapters.cli.output import fail, say
 
@@ -35,7 +36,7 @@ def scaffold(kinds: Sequence[Kind]) -> None:
         files["slack-manifest.json"] = (_HERE.parent / "slack/manifest.json").read_text("utf-8")
     kept = [name for name, text in files.items() if not _create(name, text)]
     missing = [kind for kind in kinds if not kind.is_installed()]
-    say(render("steps", kept=kept, missing=missing).rstrip())
+    say(render("steps", kept=kept, missing=missing, activation=activation_command()).rstrip())
 
 
 def _create(name: str, text: str) -> bool:

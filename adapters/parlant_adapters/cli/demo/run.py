@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.markup import escape
 
 import parlant_core as p
+from parlant_adapters.cli.activation import activation_command
 from parlant_adapters.cli.demo import customers, shop
 from parlant_adapters.cli.demo.desk import Desk, ModelTrouble
 from parlant_adapters.cli.demo.mail_host import SERVER_ID, MailHost
@@ -51,7 +52,9 @@ async def run_demo() -> bool:
                 return False
             finally:
                 await server.stop()
-    console.print("\nTo answer a real mailbox, run [bold]parlant-channels init[/] in a new folder.")
+    console.print("\nTo answer a real mailbox, run this in a new folder:")
+    for command in filter(None, (activation_command(), "parlant-channels init")):
+        console.print(f"  {command}", style="bold", markup=False, soft_wrap=True)
     return True
 
 
