@@ -1,9 +1,8 @@
-"""What the commands know of each built-in channel without importing it."""
+"""The built-in channels, each imported only when a command needs it."""
 
 from enum import StrEnum
 from importlib import import_module
-from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any
 
 
 class Kind(StrEnum):
@@ -23,7 +22,7 @@ class Kind(StrEnum):
     @property
     def variables(self) -> tuple[str, ...]:
         """Any one of these shows that the channel is meant to be used."""
-        return _FACTS[self].variables
+        return _VARIABLES[self]
 
     @property
     def handoff_variable(self) -> str | None:
@@ -31,7 +30,11 @@ class Kind(StrEnum):
         return f"{self.upper()}_HANDOFF_CHANNEL" if self in (Kind.SLACK, Kind.DISCORD) else None
 
     def is_installed(self) -> bool:
-        return all(map(find_spec, _FACTS[self].libraries))
+        try:
+            import_module(self.module)
+        except ImportError:
+            return False
+        return True
 
     def load(self) -> Any:
         """The channel's class. A missing extra is a `SetupError` with its install command."""
@@ -43,16 +46,9 @@ class Kind(StrEnum):
             raise SetupError(str(error)) from None
 
 
-class _Facts(NamedTuple):
-    variables: tuple[str, ...]
-    libraries: tuple[str, ...]
-
-
-_FACTS = {
-    Kind.EMAIL: _Facts(
-        ("EMAIL_ADDRESS", "EMAIL_PASSWORD"), ("aioimaplib", "aiosmtplib", "selectolax")
-    ),
-    Kind.SLACK: _Facts(("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"), ("slack_bolt", "aiohttp")),
-    Kind.DISCORD: _Facts(("DISCORD_TOKEN",), ("discord",)),
-    Kind.WEBHOOK: _Facts(("WEBHOOK_REPLY_URL",), ()),
+_VARIABLES = {
+    Kind.EMAIL: ("EMAIL_ADDRESS", "EMAIL_PASSWORD"),
+    Kind.SLACK: ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"),
+    Kind.DISCORD: ("DISCORD_TOKEN",),
+    Kind.WEBHOOK: ("WEBHOOK_REPLY_URL",),
 }

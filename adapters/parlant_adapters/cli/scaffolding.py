@@ -1,4 +1,4 @@
-"""`init`. It imports no channel, so it works before any extra is installed."""
+"""`init`. It works before any extra is installed."""
 
 import base64
 import os
