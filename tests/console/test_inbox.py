@@ -93,3 +93,8 @@ async def test_the_script_is_sent_the_list_only_when_it_has_changed(visitor):
     assert (await visitor.http.get("/console/", headers=headers)).status_code == 204
     await visitor.conversation(author="ann")
     assert "Ann" in (await visitor.http.get("/console/", headers=headers)).text
+
+
+async def test_a_row_does_not_repeat_the_subject_in_its_preview(visitor):
+    await visitor.conversation("Subject: 5% off\n\nIs it on?", title="5% off", needs_person="cap")
+    assert (await visitor.open("/console/")).text(".row-preview") == "Is it on?"
