@@ -4,7 +4,7 @@ import asyncio
 import logging
 from typing import Any
 
-import httpx
+import httpx2
 
 import parlant_core as p
 from parlant_core import markdown
@@ -21,9 +21,9 @@ class TelegramChannel:
     writing_guide = "You are writing a chat message in plain text. Use no Markdown."
 
     def __init__(self, token: str, api_url: str) -> None:
-        self._http = httpx.AsyncClient(base_url=f"{api_url}/bot{token}", timeout=40)
-        # httpx logs each URL, and these hold the token.
-        logging.getLogger("httpx").addFilter(lambda record: token not in record.getMessage())
+        self._http = httpx2.AsyncClient(base_url=f"{api_url}/bot{token}", timeout=40)
+        # httpx2 logs each URL, and these hold the token.
+        logging.getLogger("httpx2").addFilter(lambda record: token not in record.getMessage())
 
     async def listen(self, inbox: p.Inbox) -> None:
         try:
@@ -73,7 +73,7 @@ class TelegramChannel:
     async def _call(self, method: str, **arguments: Any) -> Any:
         try:
             response = await self._http.post(method, json=arguments)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             raise p.RetryLater(reason=f"cannot reach Telegram: {error!r}") from None
         if response.is_server_error:
             raise ConnectionError(f"Telegram answered {response.status_code}")

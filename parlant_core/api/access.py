@@ -3,24 +3,17 @@
 from __future__ import annotations
 
 import hmac
-import ipaddress
 import logging
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from parlant_core.adapter_kit import is_loopback
 from parlant_core.errors import SetupError
 from parlant_core.settings import ServerSettings
 
 logger = logging.getLogger(__name__)
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
 
 
 def require_key_beyond_loopback(settings: ServerSettings) -> None:
@@ -42,7 +35,7 @@ def admin_key(settings: ServerSettings, folder: Path, *, required: bool) -> str 
     path.touch(mode=0o600)
     if not path.read_text().strip():
         path.write_text(secrets.token_urlsafe(32))
-    logger.info("A channel has an HTTP route, so the API needs the admin key in %s", path)
+    logger.warning("A channel has an HTTP route, so the API needs the admin key in %s", path)
     return path.read_text().strip()
 
 

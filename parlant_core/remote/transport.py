@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx2
 
-from parlant_core.api.access import is_loopback
+from parlant_core.adapter_kit import is_loopback
 from parlant_core.api.protocol import STORE_HEADER
 
 logger = logging.getLogger(__name__)

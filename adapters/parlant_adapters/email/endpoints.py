@@ -1,11 +1,11 @@
 """Server URLs, and how each connection is protected."""
 
-import ipaddress
 from dataclasses import dataclass
 from enum import Enum
 from urllib.parse import urlsplit
 
 from parlant_core import SetupError
+from parlant_core.adapter_kit import is_loopback
 
 
 class Security(Enum):
@@ -22,13 +22,6 @@ class Endpoint:
 
     def __str__(self) -> str:
         return f"{self.host}:{self.port}"
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def imap_endpoint(url: str) -> Endpoint:

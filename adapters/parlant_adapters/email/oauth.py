@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any, Self
 from urllib.parse import quote, urlsplit
 
-import httpx
+import httpx2
 from pydantic import SecretStr
 
-from parlant_adapters.email.endpoints import is_loopback
 from parlant_core import SetupError
+from parlant_core.adapter_kit import is_loopback
 
 _RENEW_EARLY_SECONDS = 120
 
@@ -104,14 +104,14 @@ class OAuth2:
 
     async def _request(self, **form: str) -> dict[str, Any]:
         try:
-            async with httpx.AsyncClient(timeout=15, trust_env=not self._local) as client:
+            async with httpx2.AsyncClient(timeout=15, trust_env=not self._local) as client:
                 response = await client.post(
                     self.token_url, data={name: value for name, value in form.items() if value}
                 )
             if response.status_code == 429 or response.is_server_error:
                 raise ConnectionError(f"{self.token_url} answered {response.status_code}")
             answer = dict(response.json())
-        except (httpx.HTTPError, ValueError, TypeError) as error:
+        except (httpx2.HTTPError, ValueError, TypeError) as error:
             raise ConnectionError(
                 f"{self.token_url} gave no OAuth2 answer ({type(error).__name__})"
             ) from None

@@ -12,8 +12,9 @@ from aiosmtplib import SMTP, SMTPException, SMTPResponseException
 
 from parlant_adapters.email.account import Account, tls_failure
 from parlant_adapters.email.composing import Outgoing
-from parlant_adapters.email.endpoints import Security, is_loopback
+from parlant_adapters.email.endpoints import Security
 from parlant_core import SetupError
+from parlant_core.adapter_kit import is_loopback
 from parlant_core.channels import Rejected, RetryLater
 
 logger = logging.getLogger(__name__)
