@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -25,6 +26,10 @@ from parlant_core.models.chat import (
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
 _MAX_UNUSABLE_ANSWERS = 3
+_CALL_AS_TEXT = re.compile(
+    r"<tool_call>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>"
+    r'|\{\s*"name":\s*"([\w-]+)",\s*"(?:arguments|parameters)"'
+)
 
 
 class UnusableAnswer(ModelError):
@@ -48,6 +53,7 @@ async def ask(
         for model in models:
             try:
                 reply = await _attempt(context, model, request, on_text)
+                _require_real_calls(request, reply)
                 check(reply)
                 return reply
             except ModelError as error:
@@ -91,6 +97,19 @@ async def ask_for(
 def require_content(reply: ModelReply) -> None:
     if not reply.text.strip() and not reply.calls:
         raise UnusableAnswer("the answer is empty")
+
+
+def _require_real_calls(request: ModelRequest, reply: ModelReply) -> None:
+    if not reply.calls and is_call_as_text(request, reply.text):
+        raise UnusableAnswer(
+            "the model wrote a tool call as text; check its server's tool parser and chat template"
+        )
+
+
+def is_call_as_text(request: ModelRequest, text: str) -> bool:
+    """What a server passes on when it cannot parse the model's way of calling a tool."""
+    found = _CALL_AS_TEXT.search(text) if request.tools else None
+    return bool(found and found[1] in (None, *(tool.name for tool in request.tools)))
 
 
 @cache

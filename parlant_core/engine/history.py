@@ -31,7 +31,8 @@ async def chat_history(context: EngineContext) -> list[ChatMessage]:
     for event in context.history:
         if event.kind == "tool":
             for call in _calls(context, event):
-                made = [ToolCall(call["tool_id"], call["arguments"], f"call_{event.offset}")]
+                # Mistral takes only ids of nine letters and digits.
+                made = [ToolCall(call["tool_id"], call["arguments"], f"c{event.offset:08d}")]
                 messages.append(ChatMessage("assistant", "", made))
                 messages.append(ChatMessage("tool", result_text(call["result"]), made))
         elif event.source == "customer":
@@ -61,6 +62,13 @@ def transcript(context: EngineContext, events: Sequence[Event] | None = None) ->
     if events is None:
         lines += map(_call_line, context.calls_made)
     return "\n".join(lines)
+
+
+def shown_length(context: EngineContext, event: Event) -> int:
+    """About how many characters of a prompt the event takes."""
+    if event.kind == "tool":
+        return sum(len(_call_line(call)) for call in _calls(context, event))
+    return len(event.data["message"])
 
 
 def _call_line(call: dict[str, Any]) -> str:

@@ -20,8 +20,12 @@ def chat_model(name: str, url: str | None, api_key: SecretStr | None) -> Model:
         from pydantic_ai.models.openai import OpenAIChatModel
         from pydantic_ai.profiles.openai import OpenAIModelProfile
 
-        # Or a stream that just stops would pass for a whole reply.
-        profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+        profile = OpenAIModelProfile(
+            # Or a stream that just stops would pass for a whole reply.
+            openai_chat_streaming_requires_finish_reason=True,
+            # Left to `ReasoningFilter`: pydantic-ai takes an unclosed block for the reply.
+            thinking_tags=("<unused-tag>", "</unused-tag>"),
+        )
         return OpenAIChatModel(name, provider=_compatible(url, api_key), profile=profile)
     if ":" not in name:
         raise SetupError(

@@ -25,6 +25,7 @@ from parlant_core.models.chat import (
     ToolCall,
     Usage,
 )
+from parlant_core.models.local_quirks import ReasoningFilter, alternating
 
 # A local model on a CPU can take minutes over a long prompt.
 _HOSTED_TIMEOUT_SECONDS = 120
@@ -51,6 +52,7 @@ class ProviderModel:
             # OpenAI would otherwise keep every customer's conversation for a month.
             self._settings |= {"cache": True, "openai_store": False}
         self._settings |= settings
+        self._reasoning = None if self._hosted else ReasoningFilter()
 
     async def open(self, resources: AsyncExitStack) -> None:
         await resources.enter_async_context(self._model)
@@ -70,11 +72,16 @@ class ProviderModel:
                 response = await self._stream(messages, options, on_text)
         except exceptions.AgentRunError as error:
             raise self._explain(error) from None
-        if response.finish_reason == "length" and not request.max_tokens:
-            raise ModelError(f"{self.name} hit its output limit in mid-reply", retryable=False)
-        usage = response.usage
+        self._require_finished(request, response)
+        text, usage = response.text or "", response.usage
+        # Anthropic writes blank text before a call, and refuses it when it is sent back.
+        response.parts = [
+            part
+            for part in response.parts
+            if not isinstance(part, wire.TextPart) or part.content.strip()
+        ]
         return ModelReply(
-            response.text or "",
+            self._reasoning.whole(text) if self._reasoning else text,
             [
                 ToolCall(call.tool_name, _arguments(call), call.tool_call_id)
                 for call in response.tool_calls
@@ -82,6 +89,15 @@ class ProviderModel:
             Usage(usage.input_tokens, usage.output_tokens, usage.cache_read_tokens),
             response,
         )
+
+    def _require_finished(self, request: ModelRequest, response: wire.ModelResponse) -> None:
+        reason = response.finish_reason or (response.provider_details or {}).get("finish_reason")
+        if reason == "length" and not request.max_tokens:
+            raise ModelError(f"{self.name} hit its output limit in mid-reply", retryable=False)
+        if reason == "content_filter":
+            raise ModelError(f"{self.name} refused to finish its reply", retryable=False)
+        if reason in ("error", "abort"):
+            raise ModelError(f"{self.name} broke off in mid-reply")
 
     async def _stream(
         self, messages: list[wire.ModelMessage], options: dict[str, Any], on_text: OnText
@@ -96,7 +112,7 @@ class ProviderModel:
                         text += piece
                     case _:
                         continue
-                await on_text(text)
+                await on_text(self._reasoning.so_far(text) if self._reasoning else text)
             return stream.get()
 
     def _parameters(self, request: ModelRequest) -> ModelRequestParameters:
@@ -123,9 +139,10 @@ class ProviderModel:
         return parameters
 
     def _messages(self, request: ModelRequest) -> list[wire.ModelMessage]:
-        last_user = max(i for i, message in enumerate(request.messages) if message.role == "user")
+        messages = request.messages if self._hosted else alternating(request.messages)
+        last_user = max(i for i, message in enumerate(messages) if message.role == "user")
         result: list[wire.ModelMessage] = []
-        for index, message in enumerate(request.messages):
+        for index, message in enumerate(messages):
             if message.role == "assistant":
                 result.append(message.native or _response(message))
                 continue

@@ -19,6 +19,7 @@ from parlant_core.settings import ServerSettings
 
 ROUTES = ("react", "matching", "review.tools", "review.message", "moderation", "compaction")
 _SELECTOR = re.compile(r"([\w.*]+)(?:\[effort\s*(>=|<=|==|=|>|<)\s*(\w+)\])?")
+_HOSTED = re.compile(r"(?:openai|anthropic|azure)[\w-]*:")
 _COMPARE = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
 
@@ -74,7 +75,8 @@ class ModelFactory:
         from parlant_core.models.providers import ProviderModel
 
         url, key = config.url, SecretStr(config.api_key) if config.api_key else None
-        if not url and ":" not in config.model:
+        # A colon alone does not mean a provider: Ollama's names look like "qwen3:8b".
+        if not url and not _HOSTED.match(config.model):
             url, key = self._url, self._api_key
         model = ProviderModel(config.model, url, key, dict(config.settings))
         await model.open(self._resources)

@@ -122,7 +122,13 @@ async def test_anthropic_gets_cache_markers_on_the_prefix_and_before_the_note(
         ]
 
     use = {"type": "tool_use", "id": "t1", "name": "look", "input": {"number": "7"}}
-    answers = [message(use), *[message({"type": "text", "text": "Packed"})] * 2]
+    first_answer = message(use)
+    blank = {"type": "text", "text": "\n\n"}
+    first_answer[3:3] = [
+        {"type": "content_block_start", "index": 1, "content_block": blank},
+        {"type": "content_block_stop", "index": 1},
+    ]
+    answers = [first_answer, *[message({"type": "text", "text": "Packed"})] * 2]
     seen = []
     async with answering("/v1/messages", answers, seen) as url:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", url)
@@ -134,7 +140,8 @@ async def test_anthropic_gets_cache_markers_on_the_prefix_and_before_the_note(
             assert await s.say("Where is 7?") == "Packed"
             assert await s.say("Sure?") == "Packed"
             assert (await s.report())["usage"]["cached_tokens"] == 900
-    first, _, later = seen
+    first, second, later = seen
+    assert [block["type"] for block in second["messages"][1]["content"]] == ["tool_use"]
     assert "cache_control" in first["system"][0]
     assert (first["system"], first["tools"]) == (later["system"], later["tools"])
     question, note = first["messages"][0]["content"]
@@ -225,11 +232,12 @@ async def test_a_stream_that_just_stops_is_not_taken_for_a_whole_reply(tmp_path)
         assert await s.say("Hi") == "Hello"
 
 
-async def test_a_bare_name_in_a_route_uses_the_servers_url(tmp_path):
+@pytest.mark.parametrize("name", ["small", "qwen3:4b", "mistral:7b"])
+async def test_a_local_name_in_a_route_uses_the_servers_url(tmp_path, name):
     seen = []
     async with (
         model_server(ScriptedModel("Hello"), seen) as url,
-        shop(tmp_path, server_options=at(url), models={"react": "small"}) as s,
+        shop(tmp_path, server_options=at(url), models={"react": name}) as s,
     ):
         await s.say("Hi")
-    assert seen[0]["body"]["model"] == "small"
+    assert seen[0]["body"]["model"] == name
