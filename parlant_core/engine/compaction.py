@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -11,13 +10,14 @@ from parlant_core.agents.options import PromptSection
 from parlant_core.effort import Effort
 from parlant_core.engine.asking import ask, require_content
 from parlant_core.engine.context import EngineContext
-from parlant_core.engine.history import transcript
+from parlant_core.engine.history import shown_length, transcript
 from parlant_core.engine.hooks import CompassHookPayload, CompassHookResult, notify
 from parlant_core.engine.prompts import section
 from parlant_core.models.chat import ChatMessage, ModelError, ModelRequest
 from parlant_core.text import storable
 
 _CHARS_PER_TOKEN = 4
+_GAP = " [A part of the conversation was too long to keep.]"
 _TASK = """\
 Summarise this support conversation for the agent who will carry it on. Keep every name, number, \
 date and id, what the customer wants, what was done or promised, and what is still open. Say which \
@@ -43,7 +43,11 @@ class Compacter:
 
     async def compact(self, context: EngineContext) -> None:
         before, hooks = _tokens(context), context.hooks
-        cut = _cut_near(context, len(context.history) - self.kept_events)
+        start = max(len(context.history) - self.kept_events, 0)
+        # If what is kept were itself near the threshold, every turn would need a summary.
+        while _tokens(context, start) > self.token_thresholds[context.session.effort] // 2:
+            start += 1
+        cut = _cut_near(context, start)
         if (
             not cut
             or await notify(hooks.on_compacting, context, before) != CompassHookResult.CALL_NEXT
@@ -55,8 +59,8 @@ class Compacter:
         await notify(hooks.on_compacted, context, CompassHookPayload.Compacted(before, after))
 
     async def make_room(self, context: EngineContext) -> bool:
-        """The prompt overflowed: shed the older half. False if only the latest message is left."""
-        cut = _cut_near(context, len(context.history) // 2)
+        """The prompt overflowed: shed the older half. False if all that is left awaits a reply."""
+        cut = min(_cut_near(context, len(context.history) // 2), _first_without_reply(context))
         if not cut:
             return False
         try:
@@ -64,7 +68,8 @@ class Compacter:
         except ModelError as error:
             if not error.too_long:
                 return False
-            summary = "The earlier part of this conversation was too long to keep."
+            earlier = context.snapshot.session.state.get("summary", "").removesuffix(_GAP)
+            summary = earlier + _GAP
         await _store(context, summary, cut)
         return True
 
@@ -73,6 +78,17 @@ def _cut_near(context: EngineContext, wanted: int) -> int:
     """Cut before a customer's message, so that no tool result or reply loses its question."""
     starts = [index for index, event in enumerate(context.history) if event.source == "customer"]
     return next((index for index in starts if index >= max(wanted, 1)), starts[-1] if starts else 0)
+
+
+def _first_without_reply(context: EngineContext) -> int:
+    """Where the customer's latest run of messages begins. A notice of failure ends a run too."""
+    first = len(context.history)
+    for index, event in reversed(list(enumerate(context.history))):
+        if event.source == "customer":
+            first = index
+        elif event.kind == "message" and not event.meta.get("preamble"):
+            break
+    return first
 
 
 async def _summarise(context: EngineContext, cut: int) -> str:
@@ -90,8 +106,4 @@ async def _store(context: EngineContext, summary: str, cut: int) -> None:
 
 
 def _tokens(context: EngineContext, start: int = 0) -> int:
-    sizes = (
-        len(event.data["message"] if event.kind == "message" else json.dumps(event.data))
-        for event in context.history[start:]
-    )
-    return sum(sizes) // _CHARS_PER_TOKEN
+    return sum(shown_length(context, e) for e in context.history[start:]) // _CHARS_PER_TOKEN
