@@ -57,6 +57,8 @@ class Directory(ChannelOversight):
         groups: Sequence[Group | str] = (),
         kind: CustomerKind = CustomerKind.REAL,
     ) -> Customer:
+        if isinstance(groups, str):
+            raise SetupError("groups takes a list, even of one")
         row = await self._database.run(
             customers.create,
             id or new_id(),
@@ -87,6 +89,8 @@ class Directory(ChannelOversight):
         labels: Sequence[str] = (),
     ) -> Session:
         """Without a customer, the session is the guest's."""
+        if isinstance(labels, str):
+            raise SetupError("labels takes a list, even of one")
         row = await self._database.run(
             commands.open_session,
             (await self.get_agent(agent_id)).id,
@@ -111,6 +115,8 @@ class Directory(ChannelOversight):
         labels: Sequence[str] = (),
     ) -> list[Session]:
         """Oldest first, and without their messages: `get_session` has those."""
+        if isinstance(labels, str):
+            raise SetupError("labels takes a list, even of one")
         rows, _ = await self._database.run(
             sessions.search, Paging(), agent_id=agent_id, customer_id=customer_id, labels=labels
         )

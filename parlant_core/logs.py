@@ -35,5 +35,4 @@ def log_to_stderr() -> None:
             handler = logging.StreamHandler()
             handler.setFormatter(formatter)
             logger.addHandler(handler)
-        if logger.level == logging.NOTSET:
-            logger.setLevel(min(logging.INFO, logging.getLogger().level or logging.INFO))
+            logger.setLevel(logger.level or logging.INFO)

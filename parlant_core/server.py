@@ -195,6 +195,8 @@ class Server(Directory, Lifetime):
         id = id or slug(name)
         if id in self._agents:
             raise SetupError(f"another agent has the id {id!r}")
+        if not isinstance(preamble_config, PreambleConfiguration | None):
+            raise SetupError("preamble_config takes a call, as in PreambleConfiguration.default()")
         if max_steps < 1:
             raise SetupError("max_steps must be at least 1")
         self._agents[id] = Agent(

@@ -98,7 +98,7 @@ class Agent:
 
     async def add_canned_response(self, content: str, *, key: str | None = None) -> CannedResponse:
         """Approved wording for any moment, or once a rule lists it, for that rule alone."""
-        self.rulebook.canned_responses.append(CannedResponse(content, key))
+        self.rulebook.canned_responses.append(CannedResponse.declared(content, key))
         self.rulebook.changed()
         return self.rulebook.canned_responses[-1]
 

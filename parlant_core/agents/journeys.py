@@ -81,12 +81,14 @@ class Journey(Rule):
         )
         self.initial_state = JourneyState(self, "start")
         self.states: dict[str, JourneyState] = {}
+        self.guidelines: list[Rule] = []
 
     async def create_guideline(
         self, condition: str | None = None, action: str = "", **options: Unpack[RuleOptions]
     ) -> Rule:
         """A guideline that counts only while this journey is active."""
-        return self.book.add_guideline(condition, action, self, options)
+        self.guidelines.append(self.book.add_guideline(condition, action, self, options))
+        return self.guidelines[-1]
 
     def add_state(self, action: str, tools: Sequence[object], id: str | None) -> JourneyState:
         if id in (*self.states, END_JOURNEY.id, self.initial_state.id):

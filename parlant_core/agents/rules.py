@@ -66,6 +66,8 @@ class Rule:
         scope: Rule | None = None,
         **options: Unpack[RuleOptions],
     ) -> None:
+        if not all(isinstance(text, str) for text in (condition, action, title)):
+            raise SetupError("a rule's condition, action and title are one string each")
         _check(dict(options))
         self.book = book
         self.id = options.get("id") or default_id
@@ -78,7 +80,7 @@ class Rule:
         self.anti_signals = tuple(options.get("anti_signals") or ())
         self.tools = tuple(options.get("tools") or ())
         self.canned_responses = tuple(
-            CannedResponse(response) if isinstance(response, str) else response
+            CannedResponse.declared(response) if isinstance(response, str) else response
             for response in options.get("canned_responses") or ()
         )
         self.labels = tuple(options.get("labels") or ())
@@ -116,11 +118,15 @@ class Rule:
     def is_unconditional(self) -> bool:
         return not self.condition and not self.is_policy
 
-    def deciders(self) -> Iterator[Rule]:
-        """The rules whose verdicts settle whether this one is in play."""
+    def gates(self) -> Iterator[Rule]:
+        """The rules whose verdicts can keep this one out of play."""
         yield from [self.scope] if self.scope else ()
         yield from (rule for alternatives in self.requires for rule in alternatives)
         yield from self.excluded_by
+
+    def deciders(self) -> Iterator[Rule]:
+        """The rules whose verdicts settle whether this one is in play."""
+        yield from self.gates()
         yield from self.entailed_by
 
     async def entail(self, *others: Rule) -> None:
@@ -198,5 +204,8 @@ def _check(options: dict[str, Any]) -> None:
     for name in ("tools", "dependencies", "except_when"):
         if not isinstance(options.get(name) or (), Iterable):
             raise SetupError(f"{name} takes a list, even of one")
+    for name in ("evaluation_func", "on_matched", "on_discovered"):
+        if options.get(name) is not None and not callable(options[name]):
+            raise SetupError(f"{name} takes a function of (context, rule)")
     if not isinstance(options.get("trigger_effort"), Effort | None):
         raise SetupError("trigger_effort takes a p.Effort, such as p.Effort.HIGH")

@@ -16,11 +16,13 @@ import pydantic
 import pydantic_core
 
 from parlant_core import current
+from parlant_core.agents.wording import CannedResponse
 from parlant_core.errors import SetupError
 from parlant_core.files import File
 from parlant_core.models.chat import ToolSpec
 from parlant_core.tasks import result_of
 
+_CONTROLS = {"mode": ("auto", "manual"), "lifespan": ("auto", "response", "session")}
 # In asyncio's own small pool, a few slow tools would hold up name look-ups and reading mail.
 _threads = ThreadPoolExecutor(max_workers=256, thread_name_prefix="tool")
 
@@ -48,10 +50,29 @@ class ToolResult:
     control: Mapping[str, str] = field(default_factory=dict)
     """`mode: "manual"` hands off after the reply, and `reason` says why.
     `lifespan: "response"` hides the data from later turns."""
-    canned_responses: Sequence[str] = ()
+    canned_responses: Sequence[str | CannedResponse] = ()
     canned_response_fields: Mapping[str, Any] = field(default_factory=dict)
     attachments: Sequence[File] = ()
     """Sent with the reply."""
+
+    def __post_init__(self) -> None:
+        _require_list("canned_responses", self.canned_responses, str | CannedResponse, "strings")
+        _require_list("attachments", self.attachments, File, "p.File")
+        if any(isinstance(file.content, str) for file in self.attachments):
+            raise TypeError("a file's content is bytes: encode the text")
+        for name in ("metadata", "control", "canned_response_fields"):
+            if not isinstance(getattr(self, name), Mapping):
+                raise TypeError(f"ToolResult's {name} takes a dict")
+        for name, value in self.control.items():
+            if name != "reason" and value not in _CONTROLS.get(name, ()):
+                raise ValueError(
+                    f"ToolResult's control has {name}={value!r}; it takes a reason, and {_CONTROLS}"
+                )
+
+
+def _require_list(name: str, values: object, kind: Any, described: str) -> None:
+    if not isinstance(values, list | tuple) or not all(isinstance(v, kind) for v in values):
+        raise TypeError(f"ToolResult's {name} takes a list of {described}")
 
 
 class InvalidArguments(Exception):
@@ -112,6 +133,8 @@ def tool(
     """
 
     def decorate(function: Callable[..., Any]) -> Tool:
+        if not inspect.isroutine(function):
+            raise SetupError(f"@p.tool takes a function or a method, not {function!r}")
         signature = _Signature(function)
         spec = ToolSpec(name or function.__name__, inspect.getdoc(function) or "", signature.schema)
         return Tool(spec, signature.prepare, function=function, **options)

@@ -9,8 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from parlant_core import markdown
+from parlant_core.errors import SetupError
 
 _FIELD = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
+_TEMPLATE_SYNTAX = re.compile(r"\{[{%].{0,40}")
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,16 @@ class CannedResponse:
     content: str
     """Markdown, in which `{{ name }}` stands for a field."""
     key: str | None = None
+
+    @classmethod
+    def declared(cls, content: str, key: str | None = None) -> CannedResponse:
+        """Refuses template syntax that is no field, which would reach a customer as it stands."""
+        if other := _TEMPLATE_SYNTAX.search(_FIELD.sub("", content)):
+            raise SetupError(
+                f"a canned response has {other[0]!r}, but takes only fields such as "
+                "{{ order_id }} or {{ customer.name }}; do any formatting in the tool"
+            )
+        return cls(content, key)
 
     @property
     def has_fields(self) -> bool:

@@ -6,6 +6,7 @@ import asyncio
 import os
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
@@ -22,6 +23,8 @@ Vectors: TypeAlias = "Sequence[Sequence[float]] | NDArray[np.floating]"
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _PROVIDER_SECONDS = 60
+# A burst of messages must leave a core to the event loop, and asyncio's pool to name look-ups.
+_threads = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1), thread_name_prefix="embedder")
 
 
 class Embedder(Protocol):
@@ -62,7 +65,9 @@ class LocalEmbedder:
         return f"local:{self._source}:{stamps}"
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
-        return await asyncio.to_thread(lambda: self._load().embed(texts)) if texts else []
+        if not texts:
+            return []
+        return await asyncio.wrap_future(_threads.submit(lambda: self._load().embed(texts)))
 
     def _load(self) -> OnnxModel:
         with self._loading:

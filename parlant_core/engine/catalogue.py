@@ -7,6 +7,8 @@ from parlant_core.agents.journeys import Journey
 from parlant_core.agents.rules import Rule, Weight
 
 _GLOSSARY_BUDGET = 4000
+# OpenAI takes 128 in a request, and the engine adds its own.
+_MAX_TOOLS = 120
 
 
 def catalogue(agent: Agent) -> Catalogue:
@@ -19,7 +21,8 @@ class Catalogue:
         rules = list(book.rules.values())
         self.order = {rule: index for index, rule in enumerate(rules)}
         self.lines = {rule: _describe(rule) for rule in rules}
-        fits = sum(len(self.lines[r] or r.condition) for r in rules) <= agent.rule_budget
+        size = sum(len(self.lines[r] or r.condition) for r in rules)
+        fits = size <= agent.rule_budget and len(book.tools) <= _MAX_TOOLS
 
         deciding = {other for rule in rules for other in (*rule.deciders(), *rule.overridden_by)}
         self.judged = {rule for rule in rules if rule in deciding or _has_consequences(rule)}

@@ -89,6 +89,8 @@ class EngineContext:
 
     def say(self, text: str) -> None:
         """Add a message to this turn's reply."""
+        if not self.is_running:
+            raise RuntimeError("say() needs a turn that has not ended; use session.follow_up()")
         self.speaker.say(text)
 
     async def hand_off(self, reason: str) -> None:

@@ -99,6 +99,9 @@ async def steer(
     """Run hooks that can hold something back. A broken guard stays shut: it fails the turn."""
     for hook in hooks:
         result = await result_of(hook(context, payload, None))
+        if not isinstance(result, CompassHookResult | None):
+            # A guard that returns False, or a redacted text, must not pass for one that approves.
+            raise TypeError(f"{hook!r} must return a p.CompassHookResult or None")
         if result in (CompassHookResult.RESOLVE, CompassHookResult.BAIL):
             return result
     return CompassHookResult.CALL_NEXT

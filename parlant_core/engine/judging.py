@@ -12,7 +12,7 @@ from parlant_core.agents.rules import Rule
 from parlant_core.engine.asking import ask_for
 from parlant_core.engine.context import EngineContext
 from parlant_core.engine.history import transcript
-from parlant_core.engine.prompts import section
+from parlant_core.engine.prompts import section, today
 from parlant_core.verdicts import RuleEvaluation
 
 _POLICY_EXCERPT_CHARS = 1200
@@ -59,7 +59,7 @@ class Judge:
             if j.id in positions
         )
         instructions = f"{section(context.agent, PromptSection.MATCHING, task)}\n\n{items}"
-        question = f"{transcript(context)}\n{progress}\nWhich items hold now?"
+        question = f"{transcript(context)}\n{progress}\n{today()} Which items hold now?"
         answer = await ask_for(context, _Answer, "matching", [instructions], question)
         return {
             rules[match.item - 1]: _verdict(rules[match.item - 1], match, positions)

@@ -6,13 +6,14 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from parlant_core.agents.options import CompositionMode, OutputMode, PreambleConfiguration
 from parlant_core.agents.rulebook import BUILT_IN_TOOLS
 from parlant_core.agents.tools import Tool
 from parlant_core.effort import Effort
 from parlant_core.engine import canned_responses, prompts, review
-from parlant_core.engine.asking import ask, require_content
+from parlant_core.engine.asking import ask, is_call_as_text, require_content
 from parlant_core.engine.context import EngineContext
 from parlant_core.engine.history import chat_history, result_text
 from parlant_core.engine.hooks import (
@@ -76,9 +77,9 @@ class Loop:
             and self._speaks_early()
             and not review.may_reject_calls(context, focus)
         )
-        reply = await ask(
-            context, self._request(), self._on_text if streams else None, require_content
-        )
+        request = self._request()
+        on_text = partial(self._on_text, request) if streams else None
+        reply = await ask(context, request, on_text, require_content)
         text = reply.text.strip()
         calls = () if self._utterance else reply.calls
         if calls:
@@ -92,7 +93,7 @@ class Loop:
                 return self._give_up(GiveUpKind.NO_APPROVED_RESPONSE, "no approved response fits")
             text = choice
         draft = review.Draft(text, calls)
-        if not await review.check(context, self._selection.focus, draft):
+        if not await review.check(context, self._selection.focus, self._toolbox, draft):
             if draft.give_up:
                 return self._give_up(GiveUpKind.HOOK_REQUESTED, draft.note)
             return self._reject(draft.note)
@@ -156,9 +157,9 @@ class Loop:
             outcomes.setdefault(call.name, []).append(outcome)
         await notify(hooks.on_tool_calls_completed, context, outcomes)
 
-    async def _on_text(self, text: str) -> None:
+    async def _on_text(self, request: ModelRequest, text: str) -> None:
         dropped = self._has_own_tools and self._preambles().interval_seconds is None
-        if not dropped or len(text) > _PREAMBLE_CHARS:
+        if (not dropped or len(text) > _PREAMBLE_CHARS) and not is_call_as_text(request, text):
             await self._context.speaker.stream(text)
 
     def _speaks_early(self) -> bool:

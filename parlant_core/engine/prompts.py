@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from parlant_core.agents.agent import Agent
 from parlant_core.agents.journeys import END_JOURNEY, Journey
@@ -16,7 +17,7 @@ from parlant_core.engine.context import EngineContext
 from parlant_core.engine.resolving import Focus
 from parlant_core.text import digest
 
-_MAX_EXAMPLES = 10
+_WORDING_BUDGET = 8_000
 _MESSAGES_SEARCHED_FOR_TERMS = 10
 _TASK = """\
 Write your next message to the customer, in their language, as plain Markdown. Answer everything \
@@ -76,10 +77,14 @@ def _build_prefix(agent: Agent) -> Prefix:
     return Prefix("\n\n".join(filter(None, texts)), tag)
 
 
+def today() -> str:
+    return f"Today is {time.strftime('%A %Y-%m-%d')}."
+
+
 def session_block(context: EngineContext) -> str:
     audience = context.session.audience
     lines = [
-        f"Today is {time.strftime('%A %Y-%m-%d')}.",
+        today(),
         f"The customer goes by {quoted(context.customer.name[:80])}.",
         audience.writing_guide,
     ]
@@ -105,11 +110,7 @@ def focus_note(context: EngineContext, focus: Focus) -> list[str]:
         f'- "{rule.summary}" yields to "{winner.summary}"'
         for rule, winner in focus.overridden.items()
     ]
-    terms = []
-    if not known.glossary_fits:
-        said = [event.data["message"] for event in context.history if event.kind == "message"]
-        text = "\n".join([*said[-_MESSAGES_SEARCHED_FOR_TERMS:], *further, *holding]).casefold()
-        terms = [term.line for term in context.agent.rulebook.terms if term.occurs_in(text)]
+    terms = [] if known.glossary_fits else relevant_terms(context, [*further, *holding])
     return [
         _listing("More rules, to follow where they apply:", further),
         _listing("These apply now:", holding),
@@ -118,8 +119,19 @@ def focus_note(context: EngineContext, focus: Focus) -> list[str]:
     ]
 
 
+def relevant_terms(context: EngineContext, rules: Sequence[str]) -> list[str]:
+    """The whole of a small glossary; of a large one, what the rules or recent messages use."""
+    terms = context.agent.rulebook.terms
+    if catalogue(context.agent).glossary_fits:
+        return [term.line for term in terms]
+    said = [event.data["message"] for event in context.history if event.kind == "message"]
+    text = "\n".join([*said[-_MESSAGES_SEARCHED_FOR_TERMS:], *rules]).casefold()
+    return [term.line for term in terms if term.occurs_in(text)]
+
+
 def wording_note(examples: Sequence[str]) -> str:
-    lines = [f"- {text}" for text in examples[:_MAX_EXAMPLES]]
+    before = accumulate(map(len, examples), initial=0)
+    lines = [f"- {t}" for t, used in zip(examples, before, strict=False) if used < _WORDING_BUDGET]
     return _listing("Approved wording, to use where it fits:", lines)
 
 

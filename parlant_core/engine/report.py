@@ -29,15 +29,16 @@ class Report:
 
 
 class CopyToReport(logging.Filter):
-    """Copies each line logged during a turn into that turn's report."""
+    """Copies each line logged during a turn into that turn's report, whatever the log's level."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         context = current.turn.get()
-        if context and len(context.report.logs) < _MAX_LOG_LINES:
+        if context and record.levelno >= logging.INFO and len(context.report.logs) < _MAX_LOG_LINES:
             line = {"time": record.created, "level": record.levelname}
             context.report.logs.append(line | {"message": record.getMessage()[:2000]})
-        return True
+        return logging.getLogger("parlant_core").isEnabledFor(record.levelno)
 
 
 turn_logger = logging.getLogger("parlant_core.turn")
+turn_logger.setLevel(logging.DEBUG)
 turn_logger.addFilter(CopyToReport())

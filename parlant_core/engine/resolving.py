@@ -42,7 +42,7 @@ def resolve(
     verdicts: Mapping[Rule, RuleEvaluation],
     matched_earlier: Collection[str],
 ) -> Focus:
-    """Candidates include all of their deciders. One without a verdict needs none."""
+    """Candidates include all of their gates. One without a verdict needs none."""
     matched: dict[Rule, RuleEvaluation] = {}
     if not verdicts:
         return Focus(candidates)

@@ -167,6 +167,8 @@ class Selection:
 
 
 def _bound_up_with(rule: Rule) -> Iterator[Rule]:
-    yield from rule.deciders()
+    """Not the rules that entail it: hundreds may, and each is found on its own merits."""
+    yield from rule.gates()
     yield from rule.overridden_by
     yield from rule.entails
+    yield from rule.guidelines if isinstance(rule, Journey) else ()

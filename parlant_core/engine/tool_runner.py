@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
-
-import pydantic_core
 
 from mapping_store import tool_calls
 from mapping_store.attachments import NewFile
@@ -16,8 +13,8 @@ from parlant_core import current
 from parlant_core.agents.tools import Prepared, Tool, ToolContext, ToolResult
 from parlant_core.backoff import insist
 from parlant_core.engine.report import turn_logger
+from parlant_core.engine.tool_results import stored_result
 from parlant_core.errors import NotFound
-from parlant_core.limits import MAX_TOOL_RESULT_CHARS
 from parlant_core.tasks import Tasks, being_cancelled
 from parlant_core.text import storable
 
@@ -116,7 +113,7 @@ async def _execute(
             returned = await prepared.run(tool_context)
         result = returned if isinstance(returned, ToolResult) else ToolResult(returned)
         files = [(storable(f.filename), f.media_type, bytes(f.content)) for f in result.attachments]
-        return _as_json(result, context.handoff), files
+        return stored_result(result, context.handoff), files
     except (Exception, asyncio.CancelledError) as error:
         # A tool that awaits something cancelled has failed; only a shutdown cancels this task.
         if being_cancelled():
@@ -127,25 +124,3 @@ async def _execute(
             return {"error": reason}, []
         turn_logger.warning("The tool %s failed: %r", tool.name, error, exc_info=True)
         return {"error": storable(f"{type(error).__name__}: {error}"[:500])}, []
-
-
-def _as_json(result: ToolResult, handoff: str | None) -> dict[str, Any]:
-    # Stored with the result, so that a handoff outlives a turn that is then cancelled.
-    control = ({"mode": "manual", "reason": handoff} if handoff else {}) | dict(result.control)
-    extras = {
-        "metadata": result.metadata,
-        "control": control,
-        "canned_responses": result.canned_responses,
-        "canned_response_fields": result.canned_response_fields,
-    }
-    fields = {"data": result.data} | {name: value for name, value in extras.items() if value}
-    stored: dict[str, Any] = json.loads(
-        pydantic_core.to_json(
-            fields, inf_nan_mode="null", bytes_mode="base64", serialize_unknown=True
-        )
-    )
-    text = json.dumps(stored["data"], ensure_ascii=False)
-    if len(text) > MAX_TOOL_RESULT_CHARS:
-        cut = f"The result has {len(text):,} characters, and only its beginning is shown."
-        stored["data"] = {"warning": cut, "beginning": text[:MAX_TOOL_RESULT_CHARS]}
-    return stored

@@ -129,10 +129,13 @@ class Turn:
             if context.session.audience.channel:
                 context.handoff = f"the agent gave up: {gave_up.reason}"
 
+    def _handoff_asked_for(self) -> str | None:
+        return (self._toolbox.handoff() if self._toolbox else None) or self.context.handoff
+
     async def _complete(self) -> Event | None:
         context, selection = self.context, self._selection
         audience, speaker = context.session.audience, context.speaker
-        handoff = (self._toolbox and self._toolbox.handoff()) or context.handoff
+        handoff = self._handoff_asked_for()
         if handoff and not audience.reaches_person:
             speaker.say(self._notices.nobody_available, notice=True)
             handoff = None
@@ -156,12 +159,11 @@ class Turn:
         )
         context.speaker.messages.clear()
         handled = await notify(context.hooks.on_error, context, None, error) == _BAIL
-        handoff = None
+        handoff = self._handoff_asked_for() if audience.reaches_person else None
         if not handled and not self._utterance:
-            words = self._notices.failed
             if audience.channel and audience.reaches_person:
-                handoff = f"the agent could not answer: {reason}"
-                words += f" {self._notices.handed_off}"
+                handoff = handoff or f"the agent could not answer: {reason}"
+            words = self._notices.failed + (f" {self._notices.handed_off}" if handoff else "")
             context.speaker.say(words, notice=True)
         return await self._finish("error", {"reason": reason}, handoff)
 

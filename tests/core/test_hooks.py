@@ -1,4 +1,5 @@
 import dataclasses
+import logging
 
 import pytest
 
@@ -159,3 +160,40 @@ async def test_a_broken_guard_fails_the_turn_and_a_broken_watcher_does_not(store
         assert await s.say("Hi") == "Back soon."
         assert await s.endings() == ["ready", "error"]
     assert errors == [ZeroDivisionError]
+
+
+@pytest.mark.parametrize("returned", [False, "card ****"])
+async def test_a_guard_that_returns_something_else_lets_nothing_through(tmp_path, returned):
+    async with shop(tmp_path, "card 4111") as s:
+        s.hooks.on_message_generated.append(lambda context, text, error: returned)
+        assert await s.say("Hi") == p.Notices().failed
+
+
+async def test_an_error_hook_can_hand_off_in_its_own_words(tmp_path):
+    async def apologise(context, payload, error):
+        context.say("A colleague will write.")
+        await context.hand_off("the model is down")
+        return p.CompassHookResult.BAIL
+
+    async with shop(tmp_path, p.ModelError("down", retryable=False)) as s:
+        s.hooks.on_error.append(apologise)
+        assert await s.say("Hi") == "A colleague will write."
+        assert (await s.stored_session()).mode == "manual"
+
+
+async def test_speaking_after_the_turn_is_an_error_and_not_a_silent_loss(tmp_path, caplog):
+    async with shop(tmp_path) as s:
+        s.hooks.on_messages_emitted.append(lambda context, texts, error: context.say("PS"))
+        await s.say("Hi")
+        await eventually(lambda: "use session.follow_up()" in caplog.text)
+        assert await s.replies() == ["OK"]
+
+
+async def test_a_quiet_log_stays_quiet_while_the_report_keeps_its_lines(tmp_path, caplog):
+    caplog.set_level(logging.WARNING)
+    caplog.handler.setLevel(logging.NOTSET)
+    async with shop(tmp_path) as s:
+        s.hooks.on_preparing.append(lambda *_: s.server.logger.info("Looked at the order"))
+        await s.say("Hi")
+        assert [line["message"] for line in (await s.report())["logs"]] == ["Looked at the order"]
+    assert caplog.messages == []

@@ -144,3 +144,18 @@ async def test_a_follow_up_is_reviewed_like_a_reply_but_fires_no_handler(tmp_pat
         await s.session.follow_up("Nudge")
         await s.ended(1)
         assert (await s.replies(), fired) == (["Any news?"], [])
+
+
+async def test_the_judge_and_the_reviewer_know_what_the_agent_knew(tmp_path):
+    @p.tool
+    async def book():
+        return p.ToolResult(1, canned_responses=["Your reference is ZX9."])
+
+    steps = holds("visit"), call("book"), "Booked", {"problems": []}
+    async with shop(tmp_path, *steps, message_review=True) as s:
+        await s.agent.add_canned_response("We open at nine.")
+        await s.agent.create_guideline("Wants a visit", "Book", tools=[book], labels=["visit"])
+        assert await s.say("Tomorrow, please") == "Booked"
+    assert "Today is" in s.requests("matching")[0].text
+    for fact in ("Today is", "Dana", "We open at nine.", "ZX9"):
+        assert fact in s.requests("review.message")[0].text

@@ -303,3 +303,40 @@ async def test_a_tool_result_can_bring_a_rule_into_play(tmp_path):
         assert await s.say("Where is it?") == "Replaced"
     assert ran == ["track", "replace"]
     assert "Tool track({}) returned" in s.requests("matching")[1].text
+
+
+async def test_a_rule_that_hundreds_entail_does_not_bring_them_all_to_the_judge(tmp_path):
+    async with shop(tmp_path, holds("item77"), rule_budget=500) as s:
+        escalate = await s.agent.create_guideline("It needs escalating", "Promise a call")
+        for n in range(300):
+            await (await s.agent.create_guideline(f"Asks about item{n}", "Help")).entail(escalate)
+        await s.say("What about item77?")
+    assert s.requests("matching")[0].text.count("Asks about") <= 10
+    assert "Promise a call" in s.requests()[0].note.partition("These apply now")[2]
+
+
+async def test_a_discovered_journey_brings_its_own_guidelines(tmp_path):
+    async with shop(tmp_path, holds("Returns", step="1"), rule_budget=500) as s:
+        for n in range(100):
+            await s.agent.create_guideline(f"I want item{n}", "Help")
+        returns = await s.agent.create_journey("Returns", conditions=["return a lamp"])
+        await returns.initial_state.transition_to(chat_state="Ask which")
+        await returns.create_guideline("It was a gift", "Never tell the price")
+        await s.say("I want to return a lamp")
+    assert "Never tell the price" in s.requests()[0].note
+
+
+async def test_slips_in_a_declaration_are_named(tmp_path):
+    async with shop(tmp_path) as s:
+        slips = {
+            "one string each": s.agent.create_guideline(["a", "b"], "Do"),
+            "evaluation_func takes": s.agent.create_guideline("a", "Do", evaluation_func=True),
+            "groups takes a list": s.server.create_customer("Lee", groups="vip"),
+            "labels takes a list": s.server.create_session(s.agent.id, labels="vip"),
+            "preamble_config takes": s.server.create_agent(
+                "Other", preamble_config=p.PreambleConfiguration.encourage
+            ),
+        }
+        for cause, declaring in slips.items():
+            with pytest.raises(p.SetupError, match=cause):
+                await declaring

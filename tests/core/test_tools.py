@@ -2,9 +2,12 @@ import asyncio
 import datetime
 import enum
 import json
+import sqlite3
 import threading
+from contextlib import closing
 from typing import Annotated
 
+import numpy
 import pydantic
 import pytest
 
@@ -217,3 +220,87 @@ async def test_many_blocking_tools_run_at_once_and_hold_up_no_other_work(store):
         await asyncio.to_thread(everyone.wait)
         await s.ended(1)
     assert results(s.requests()[-1]) == ["dana"] * count
+
+
+def database_rows():
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = sqlite3.Row
+        return database.execute("SELECT 7 AS id, 'shipped' AS status").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("returned", "seen"),
+    [
+        (database_rows(), [{"id": 7, "status": "shipped"}]),
+        ({"sizes": numpy.arange(2), "count": numpy.int64(3)}, {"sizes": [0, 1], "count": 3}),
+        ({"note": "a\ud83d"}, {"note": "a?"}),
+        (LookupError("no such order"), "no such order"),
+    ],
+    ids=["rows", "arrays", "surrogate", "printable"],
+)
+async def test_everyday_results_reach_the_model_whole(tmp_path, returned, seen):
+    @p.tool
+    async def look():
+        return returned
+
+    async with shop(tmp_path, call("look")) as s:
+        await s.agent.create_guideline("Asked", "Look", tools=[look])
+        await s.say("Go")
+    assert results(s.requests()[-1]) == [seen]
+
+
+async def test_a_result_that_cannot_be_shown_says_that_the_call_ran_and_still_hands_off(tmp_path):
+    class Receipt:
+        pass
+
+    @p.tool
+    async def refund():
+        return p.ToolResult(Receipt(), control={"mode": p.SessionMode.MANUAL})
+
+    async with shop(tmp_path, call("refund")) as s:
+        await s.agent.create_guideline("Asked", "Refund", tools=[refund])
+        await s.say("Go")
+        assert (await s.stored_session()).mode == "manual"
+    [result] = results(s.requests()[-1])
+    assert "The call ran" in result["error"]
+    assert "in place of the Receipt" in result["error"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"canned_responses": "Done."}, "list of strings"),
+        ({"attachments": p.File("a.txt", b"a")}, "list of p.File"),
+        ({"attachments": [p.File("a.csv", "a,b")]}, "bytes"),
+        ({"control": "manual"}, "takes a dict"),
+        ({"control": {"mode": "human"}}, "mode='human'"),
+        ({"control": {"lifetime": "response"}}, "lifetime="),
+    ],
+)
+def test_a_malformed_result_is_refused_where_it_is_made(options, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        p.ToolResult(1, **options)
+
+
+async def test_a_result_can_offer_a_declared_response(tmp_path):
+    @p.tool
+    async def cancel():
+        return p.ToolResult(1, canned_responses=[done])
+
+    async with shop(tmp_path, call("cancel")) as s:
+        done = await s.agent.add_canned_response("It is cancelled.")
+        await s.agent.create_guideline("Asked", "Cancel", tools=[cancel])
+        assert await s.say("Go") == "OK"
+    assert "- It is cancelled." in s.requests()[-1].note
+
+
+async def test_more_tools_than_a_provider_takes_are_offered_by_discovery(tmp_path):
+    async def look(): ...
+
+    async with shop(tmp_path) as s:
+        for n in range(140):
+            tools = [p.tool(name=f"look_{n}")(look)]
+            await s.agent.create_guideline(f"Asks about item{n}", "Look", tools=tools)
+        await s.say("What about item77?")
+    assert "look_77" in s.offered()
+    assert len(s.offered()) <= 128

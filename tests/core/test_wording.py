@@ -78,3 +78,20 @@ async def test_the_canned_model_answers_a_clear_fit_and_hands_off_the_rest(
         )
         assert await s.say(message) == (reply or p.Notices().handed_off)
         assert (await s.stored_session()).mode == ("auto" if reply else "manual")
+
+
+@pytest.mark.parametrize("text", ["{{ price|round(2) }}", "{{ order-id }}", "{% if late %}Sorry"])
+async def test_template_syntax_that_is_no_field_is_refused(tmp_path, text):
+    async with shop(tmp_path) as s:
+        with pytest.raises(p.SetupError, match="takes only fields"):
+            await s.agent.add_canned_response(text)
+        with pytest.raises(p.SetupError, match="takes only fields"):
+            await s.agent.create_guideline("Asked", "Say", canned_responses=[text])
+
+
+async def test_dozens_of_responses_are_all_shown(tmp_path):
+    async with shop(tmp_path) as s:
+        for n in range(40):
+            await s.agent.add_canned_response(f"Wording number {n}.")
+        await s.say("Hi")
+    assert s.requests()[0].text.count("Wording number") == 40
