@@ -1,4 +1,4 @@
-"""Runs the benchmarks one after another: all but the long crash run, or those that are named."""
+"""Runs the benchmarks one after another: all but the long ones, or those that are named."""
 
 import statistics
 import subprocess
@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 INTENTS = Path(__file__).parents[2] / "shared" / "data" / "intents"
+LONG = {"beside_parlant", "crashes"}
 
 
 def command_line_start():
@@ -18,9 +19,7 @@ def command_line_start():
     print(f"parlant-channels --help: {statistics.median(seconds):.2f} s")
 
 
-names = sorted(
-    path.stem for path in Path(__file__).parent.glob("[a-z]*.py") if path.stem != "crashes"
-)
+names = sorted({path.stem for path in Path(__file__).parent.glob("[a-z]*.py")} - LONG)
 for name in sys.argv[1:] or [*names, "command_line"]:
     print(f"\n## {name}", flush=True)
     if name == "command_line":
