@@ -13,6 +13,7 @@ from pydantic import SecretStr
 
 from parlant_core.effort import Effort
 from parlant_core.errors import SetupError
+from parlant_core.loading import loading_libraries
 from parlant_core.models.chat import ChatModel
 from parlant_core.models.choice import CANNED, NO_MODEL, configured_model
 from parlant_core.settings import ServerSettings
@@ -72,13 +73,14 @@ class ModelFactory:
             return [config.model, *fallbacks]
         if config.model == CANNED:
             return []
-        from parlant_core.models.providers import ProviderModel
-
         url, key = config.url, SecretStr(config.api_key) if config.api_key else None
         # A colon alone does not mean a provider: Ollama's names look like "qwen3:8b".
         if not url and not _HOSTED.match(config.model):
             url, key = self._url, self._api_key
-        model = ProviderModel(config.model, url, key, dict(config.settings))
+        with loading_libraries():
+            from parlant_core.models.providers import ProviderModel
+
+            model = ProviderModel(config.model, url, key, dict(config.settings))
         await model.open(self._resources)
         return [model, *fallbacks]
 

@@ -10,18 +10,32 @@ from alembic.migration import MigrationContext
 
 import parlant_core as p
 from mapping_store import Database, customers
-from mapping_store.migrations import VERSION_TABLE
+from mapping_store.migrations import VERSION_TABLE, upgrade
 from mapping_store.tables import Model
 from parlant_core.testing import serving
 
 
-async def test_the_migrations_build_exactly_the_declared_tables_in_a_private_file(tmp_path):
-    async with serving(tmp_path, model="canned"):
-        pass
-    engine = sqlalchemy.create_engine(f"sqlite:///{tmp_path}/parlant.db")
-    with engine.connect() as connection:
+def schema(path):
+    with sqlalchemy.create_engine(f"sqlite:///{path}").connect() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-        assert compare_metadata(context, Model.metadata) == []
+        indexes = "SELECT sql FROM sqlite_master WHERE type = 'index' AND sql NOT NULL ORDER BY 1"
+        return (
+            compare_metadata(context, Model.metadata),
+            context.get_current_revision(),
+            connection.exec_driver_sql(indexes).scalars().all(),
+        )
+
+
+async def test_a_new_store_is_private_and_the_same_as_a_migrated_one(tmp_path):
+    migrated = tmp_path / "migrated.db"
+    with sqlalchemy.create_engine(f"sqlite:///{migrated}").begin() as connection:
+        upgrade(connection)
+    for store in (tmp_path, f"sqlite:///{migrated}"):
+        async with serving(store, model="canned") as server:
+            await server.create_customer("Dana")
+    differences, *_ = new = schema(tmp_path / "parlant.db")
+    assert differences == []
+    assert schema(migrated) == new
     assert stat.S_IMODE((tmp_path / "parlant.db").stat().st_mode) == 0o600
     assert not sqlmodel.SQLModel.metadata.tables
 
