@@ -62,7 +62,14 @@ async def test_on_a_terminal_you_write_your_own_mail(tmp_path, ending, code):
     ours, theirs = pty.openpty()
     os.set_blocking(ours, False)
     process = await asyncio.create_subprocess_exec(
-        *COMMAND, "demo", cwd=tmp_path, stdin=theirs, stdout=theirs, stderr=theirs
+        *COMMAND,
+        "demo",
+        cwd=tmp_path,
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        # A test run in the background inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     screen = bytearray()
 
