@@ -138,7 +138,7 @@ async def report_cost(count, messages):
     print(
         f"CPU at {len(rules)} rules: first build {first:.1f} s, restart {restart:.2f} s, "
         f"median search {statistics.median(searches) * 1000:.1f} ms "
-        f"({statistics.median(repeats) * 1000:.1f} ms without embedding), "
+        f"({statistics.median(repeats) * 1000:.1f} ms when repeated), "
         f"{len(mail) // 1000} KB mail {long * 1000:.0f} ms",
         flush=True,
     )
