@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.crashes import wording
+from tests.crashes import customers, wording
 from tests.crashes.harness import run
 from tests.crashes.judge import by_fault, judge_thread
 from tests.crashes.plan import Plan
@@ -14,7 +14,9 @@ def reply(mark, *questions):
     return "\n\n".join(wording.paragraphs(mark, questions))
 
 
-async def test_it_fails_for_each_safeguard_that_is_removed(tmp_path):
+async def test_it_fails_for_each_safeguard_that_is_removed(tmp_path, monkeypatch):
+    # No split replies: one part sent twice would read as a torn reply.
+    monkeypatch.delitem(customers._KINDS, "long")
     symptoms = {
         "find-sent": "sent twice",
         "deduplication": "answered twice",
@@ -31,11 +33,7 @@ async def test_it_fails_for_each_safeguard_that_is_removed(tmp_path):
         without=(*symptoms,),
     )
     result = await run(plan, tmp_path)
-    found = {*result.faults}
-    # The kill may come after one part of a split reply, and a repeated part reads as a torn reply.
-    if "stale or torn replies" in found:
-        found.add("sent twice")
-    assert found >= {*symptoms.values()}
+    assert result.faults.keys() >= {*symptoms.values()}
 
 
 def test_merged_and_split_replies_are_no_fault():
